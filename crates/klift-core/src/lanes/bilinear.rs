@@ -1,0 +1,67 @@
+//! The one matrix product that models, networks and random features share.
+
+use pulp::Arch;
+
+use super::product::Packed;
+use crate::dense::dot;
+use crate::{Lanes, Matrix, Real};
+
+/// The map `out = W·([1; f] ⊗ [1; z])` of `p` factors `f` and a vector `z` of length `n`.
+///
+/// `W` has `p + 1` blocks of `n + 1` columns, and each block opens with its constant. With no
+/// factors it is the affine map `W·[1; z]`. In lanes, columns of zeros cost nothing.
+#[derive(Clone, Debug)]
+pub struct BilinearMap {
+    weights: Matrix,
+    /// Per block, how many leading entries of `z` it reads.
+    reach: Vec<usize>,
+    packed: Packed,
+}
+
+impl BilinearMap {
+    /// Prepares `weights` for this many `factors`.
+    ///
+    /// # Panics
+    /// If the columns do not divide into `factors + 1` blocks.
+    pub fn new(weights: Matrix, factors: usize) -> Self {
+        let width = weights.cols() / (factors + 1);
+        assert!(width > 0 && width * (factors + 1) == weights.cols(), "columns must form blocks");
+        let used = |block: usize| -> Vec<usize> {
+            let nonzero = |entry| weights.column(block * width + 1 + entry).any(|w| w != 0.0);
+            (0..width - 1).filter(|&entry| nonzero(entry)).collect()
+        };
+        let used: Vec<Vec<usize>> = (0..=factors).map(used).collect();
+        let reach = used.iter().map(|entries| entries.last().map_or(0, |last| last + 1)).collect();
+        Self { packed: Packed::new(&weights, used), weights, reach }
+    }
+
+    /// `W`.
+    pub fn weights(&self) -> &Matrix {
+        &self.weights
+    }
+
+    /// Writes `W·([1; factors] ⊗ [1; vector])` to `out`, without allocating.
+    #[inline]
+    pub fn apply<R: Real>(&self, factors: &[R], vector: &[R], out: &mut [R]) {
+        R::apply(self, factors, vector, out);
+    }
+
+    pub(crate) fn apply_scalar(&self, factors: &[f64], vector: &[f64], out: &mut [f64]) {
+        let width = self.weights.cols() / self.reach.len();
+        for (row, out) in out.iter_mut().enumerate() {
+            let blocks = self.weights.row(row).chunks_exact(width).zip(&self.reach);
+            let terms = blocks.map(|(w, &reach)| w[0] + dot(&w[1..=reach], &vector[..reach]));
+            *out = terms.zip([1.0].iter().chain(factors)).map(|(term, factor)| term * factor).sum();
+        }
+    }
+
+    pub(crate) fn apply_lanes(&self, factors: &[Lanes], vector: &[Lanes], out: &mut [Lanes]) {
+        self.packed.apply(Arch::new(), factors, vector, out);
+    }
+}
+
+impl PartialEq for BilinearMap {
+    fn eq(&self, other: &Self) -> bool {
+        self.weights == other.weights && self.reach == other.reach
+    }
+}
