@@ -2,6 +2,8 @@
 
 use std::ops::{Index, IndexMut, Range};
 
+use super::View;
+
 /// A dense `f64` matrix, stored row after row with no padding.
 ///
 /// Methods panic on a wrong index or shape, as slices do.
@@ -112,6 +114,63 @@ impl Matrix {
     /// The transpose.
     pub fn transpose(&self) -> Self {
         Self::from_fn(self.cols, self.rows, |row, col| self[(col, row)])
+    }
+
+    /// The transpose as an operand, without a copy.
+    #[inline]
+    pub fn t(&self) -> View<'_> {
+        View::from(self).t()
+    }
+
+    /// A rectangle as an operand, without a copy.
+    #[inline]
+    pub fn view(&self, rows: Range<usize>, cols: Range<usize>) -> View<'_> {
+        View::from(self).view(rows, cols)
+    }
+
+    /// Becomes all zeros in this shape. Allocates only if the matrix has never been so large.
+    #[inline]
+    pub fn set_zeros(&mut self, rows: usize, cols: usize) {
+        (self.rows, self.cols) = (rows, cols);
+        self.entries.clear();
+        self.entries.resize(rows * cols, 0.0);
+    }
+
+    /// Becomes a copy of `source`. Allocates only if the matrix has never been so large.
+    pub fn copy_from<'a>(&mut self, source: impl Into<View<'a>>) {
+        let source = source.into();
+        (self.rows, self.cols) = (source.rows(), source.cols());
+        self.entries.resize(self.rows * self.cols, 0.0);
+        self.set_block(0, 0, source);
+    }
+
+    /// Overwrites the rectangle whose top left entry is `(top, left)`.
+    pub fn set_block<'a>(&mut self, top: usize, left: usize, block: impl Into<View<'a>>) {
+        let block = block.into();
+        for row in 0..block.rows() {
+            let target = &mut self.row_mut(top + row)[left..][..block.cols()];
+            if block.is_transposed() || target.is_empty() {
+                target.iter_mut().enumerate().for_each(|(col, entry)| *entry = block.at(row, col));
+            } else {
+                target.copy_from_slice(block.run(row, 0, block.cols()));
+            }
+        }
+    }
+
+    /// Two rows at once, for `upper < lower`.
+    #[inline]
+    pub fn two_rows_mut(&mut self, upper: usize, lower: usize) -> (&mut [f64], &mut [f64]) {
+        let (above, below) = self.entries.split_at_mut(lower * self.cols);
+        (&mut above[upper * self.cols..][..self.cols], &mut below[..self.cols])
+    }
+
+    /// Exchanges two rows.
+    #[inline]
+    pub fn swap_rows(&mut self, first: usize, second: usize) {
+        if first != second {
+            let (upper, lower) = self.two_rows_mut(first.min(second), first.max(second));
+            upper.swap_with_slice(lower);
+        }
     }
 
     /// Whether every entry is finite.

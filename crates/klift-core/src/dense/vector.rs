@@ -35,3 +35,18 @@ pub fn axpy(y: &mut [f64], scale: f64, x: &[f64]) {
 pub fn norm(x: &[f64]) -> f64 {
     dot(x, x).sqrt()
 }
+
+/// The largest magnitude: 0 for an empty slice, and NaN if any entry is.
+#[inline(always)]
+pub fn max_abs(x: &[f64]) -> f64 {
+    // Magnitudes are ordered as their bits are, with NaN on top.
+    f64::from_bits(x.iter().fold(0, |largest, x| largest.max(x.abs().to_bits())))
+}
+
+/// Turns the pair of vectors `(x, y)` into `(cos·x − sin·y, sin·x + cos·y)`.
+#[inline(always)]
+pub(crate) fn rotate(x: &mut [f64], y: &mut [f64], cos: f64, sin: f64) {
+    for (x, y) in x.iter_mut().zip(y) {
+        (*x, *y) = (cos * *x - sin * *y, sin * *x + cos * *y);
+    }
+}
