@@ -1,0 +1,272 @@
+//! The named columns of one table, before they are cut into episodes.
+
+use std::io::Read;
+use std::ops::Range;
+
+use klift_core::{Episode, Matrix};
+
+use crate::error::excerpt;
+use crate::text::{Row, Stopwatch, Table, Wanted, same_label};
+use crate::warnings::Kind;
+use crate::{Error, Layout, Place, Warnings};
+
+/// The named columns of one table. A value that is missing is not finite.
+pub(crate) struct Samples<'a> {
+    pub(crate) source: &'a str,
+    pub(crate) layout: &'a Layout,
+    pub(crate) states: Matrix,
+    pub(crate) drives: Matrix,
+    /// Per state, the unit that its header gives.
+    pub(crate) units: Vec<String>,
+    /// Per row, the seconds since the previous one, or NaN. Empty without a time column.
+    pub(crate) steps: Vec<f64>,
+    /// The rows after the first that start an episode, in order.
+    pub(crate) starts: Vec<usize>,
+    /// A row and its line, wherever lines stop following rows one for one.
+    lines: Vec<(usize, u64)>,
+}
+
+/// How a table is read.
+#[derive(Clone, Copy)]
+pub(crate) struct Demands {
+    /// Whether the time and episode columns must be there, if the layout names them.
+    pub(crate) markers: bool,
+    /// Whether a row of bare separators is a sample.
+    pub(crate) empty_rows: bool,
+}
+
+impl<'a> Samples<'a> {
+    pub(crate) fn read(
+        source: &'a str,
+        reader: impl Read,
+        layout: &'a Layout,
+        demands: Demands,
+        warnings: &mut Warnings,
+    ) -> Result<Self, Error> {
+        let mut wanted: Vec<_> =
+            layout.value_names().map(|name| Wanted { name, required: true }).collect();
+        let mut row = vec![0.0; wanted.len()];
+        let [time, episode] = [&layout.time, &layout.episode].map(|name| {
+            wanted.push(Wanted { name: name.as_ref()?, required: demands.markers });
+            Some(wanted.len() - 1)
+        });
+        let mut table = Table::open(source, reader, &wanted)?;
+        let mut time =
+            time.filter(|&column| table.has(column)).map(|column| TimeColumn::new(&table, column));
+        let mut episode = episode.filter(|&column| table.has(column)).map(EpisodeColumn::new);
+        let mut samples = Self::new(source, layout, &table);
+        let (mut seen, mut skipped) = (0, None);
+        while layout.rows.end != Some(seen)
+            && let Some(kind) = table.next_row()?
+        {
+            match kind {
+                Row::Header => samples.start_episode(),
+                Row::Empty if !demands.empty_rows => skipped = Some(table.line()),
+                _ if seen < layout.rows.start => (seen, skipped) = (seen + 1, None),
+                _ => {
+                    seen += 1;
+                    if let Some(line) = skipped.take().filter(|_| time.is_none()) {
+                        let message = "the row is empty, and is not counted as a sample";
+                        warnings
+                            .add(Kind::SkippedRow, || (table.place().line(line), message.into()));
+                    }
+                    if episode.as_mut().is_some_and(|episode| episode.changes(&table, warnings)) {
+                        samples.start_episode();
+                    }
+                    if let Some(time) = &mut time {
+                        samples.steps.push(time.step(&mut table, warnings)?);
+                    }
+                    samples.push(&mut table, &mut row)?;
+                }
+            }
+        }
+        table.check_commas()?;
+        samples.check_not_empty(seen)?;
+        Ok(samples)
+    }
+
+    fn new(source: &'a str, layout: &'a Layout, table: &Table<impl Read>) -> Self {
+        Self {
+            source,
+            layout,
+            states: Matrix::zeros(0, layout.states.len()),
+            drives: Matrix::zeros(0, layout.inputs.len() + layout.disturbances.len()),
+            units: (0..layout.states.len()).map(|column| table.unit(column)).collect(),
+            steps: Vec::new(),
+            starts: Vec::new(),
+            lines: Vec::new(),
+        }
+    }
+
+    fn start_episode(&mut self) {
+        if self.len() > self.starts.last().copied().unwrap_or(0) {
+            self.starts.push(self.len());
+        }
+    }
+
+    fn push(&mut self, table: &mut Table<impl Read>, row: &mut [f64]) -> Result<(), Error> {
+        for (column, value) in row.iter_mut().enumerate() {
+            *value = table.number(column)?;
+        }
+        let expected = self.lines.last().map(|&(row, line)| line + (self.len() - row) as u64);
+        if expected != Some(table.line()) {
+            self.lines.push((self.len(), table.line()));
+        }
+        let (state, drive) = row.split_at(self.states.cols());
+        self.states.push_row(state);
+        self.drives.push_row(drive);
+        Ok(())
+    }
+
+    fn check_not_empty(&self, seen: usize) -> Result<(), Error> {
+        let problem = match (self.len(), seen) {
+            (1.., _) => return Ok(()),
+            (0, 0) => "there are no rows of numbers below the header".to_owned(),
+            (0, _) => format!(
+                "the row range starts at {}, but there are only {seen} rows",
+                self.layout.rows.start
+            ),
+        };
+        Err(Place::new(self.source).error(problem))
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.states.rows()
+    }
+
+    fn line(&self, row: usize) -> u64 {
+        let (anchor, line) = self.lines[self.lines.partition_point(|&(at, _)| at <= row) - 1];
+        line + (row - anchor) as u64
+    }
+
+    pub(crate) fn place(&self, row: usize) -> Place {
+        Place::new(self.source).line(self.line(row))
+    }
+
+    /// The rows from each start to the next.
+    pub(crate) fn runs(&self) -> Vec<Range<usize>> {
+        let starts = || self.starts.iter().copied();
+        let bounds = [0].into_iter().chain(starts()).zip(starts().chain([self.len()]));
+        bounds.map(|(start, end)| start..end).filter(|run| !run.is_empty()).collect()
+    }
+
+    /// Also starts an episode at each of these rows.
+    pub(crate) fn split_at(&mut self, rows: impl IntoIterator<Item = usize>) {
+        self.starts.extend(rows);
+        self.starts.sort_unstable();
+        self.starts.dedup();
+    }
+
+    /// Moves late inputs to the rows on which they acted. The run's last rows keep its last input.
+    pub(crate) fn shift_inputs(&mut self, run: &Range<usize>) {
+        let (inputs, width) = (self.layout.inputs.len(), self.drives.cols());
+        if self.layout.input_shift > 0 {
+            for row in run.clone() {
+                let from = self.logged_row(row, 0, run) * width;
+                self.drives.as_mut_slice().copy_within(from..from + inputs, row * width);
+            }
+        }
+    }
+
+    /// The row of the table that a drive of `row` was written on.
+    fn logged_row(&self, row: usize, drive: usize, run: &Range<usize>) -> usize {
+        let shift = if drive < self.layout.inputs.len() { self.layout.input_shift } else { 0 };
+        row.saturating_add(shift).min(run.end - 1)
+    }
+
+    /// Where the first missing state of a row is.
+    pub(crate) fn missing_state(&self, row: usize) -> Option<Place> {
+        let state = self.states.row(row).iter().position(|value| !value.is_finite())?;
+        Some(self.place(row).column(&self.layout.states[state]))
+    }
+
+    /// Where the first missing drive of a row of this run is.
+    pub(crate) fn missing_drive(&self, row: usize, run: &Range<usize>) -> Option<Place> {
+        let drive = self.drives.row(row).iter().position(|value| !value.is_finite())?;
+        let name = self.layout.value_names().nth(self.states.cols() + drive)?;
+        Some(self.place(self.logged_row(row, drive, run)).column(name))
+    }
+
+    /// One labelled episode per range of rows.
+    pub(crate) fn into_episodes(self, pieces: &[Range<usize>]) -> Result<Vec<Episode>, Error> {
+        let label = |rows: &Range<usize>| {
+            format!("{}, lines {}-{}", self.source, self.line(rows.start), self.line(rows.end - 1))
+        };
+        let labels: Vec<_> = pieces.iter().map(label).collect();
+        let whole = Episode::new(self.states, self.drives)?;
+        if let [only] = pieces
+            && only.len() == whole.len()
+        {
+            return Ok(vec![whole.with_label(&labels[0])]);
+        }
+        let cut =
+            |(rows, label): (&Range<usize>, String)| whole.slice(rows.clone()).with_label(label);
+        Ok(pieces.iter().zip(labels).map(cut).collect())
+    }
+}
+
+struct TimeColumn {
+    column: usize,
+    unit: f64,
+    stopwatch: Stopwatch,
+}
+
+impl TimeColumn {
+    fn new(table: &Table<impl Read>, column: usize) -> Self {
+        Self { column, unit: Stopwatch::unit(&table.unit(column)), stopwatch: Stopwatch::default() }
+    }
+
+    /// The seconds since the previous row, or NaN if either has no time.
+    fn step(
+        &mut self,
+        table: &mut Table<impl Read>,
+        warnings: &mut Warnings,
+    ) -> Result<f64, Error> {
+        if self.stopwatch.is_reading_dates()
+            && let Some(step) = self.stopwatch.step_to_date(table.cell(self.column))
+        {
+            return Ok(step);
+        }
+        let Ok(stamp) = table.number(self.column) else {
+            let cell = table.cell(self.column);
+            return self.stopwatch.step_to_date(cell).ok_or_else(|| {
+                table.place_of(self.column).error(format!(
+                    "`{}` is not a time; write seconds with the table's decimal mark and no \
+                     thousands separator, or a date like 2024-01-31 12:00:00.5",
+                    excerpt(cell)
+                ))
+            });
+        };
+        if !stamp.is_finite() {
+            warnings.add(Kind::MissingValue, || {
+                (table.place_of(self.column), "the time is missing".into())
+            });
+        }
+        let step = self.stopwatch.step_to_number(stamp, self.unit);
+        Ok(if step.is_finite() { step } else { f64::NAN })
+    }
+}
+
+struct EpisodeColumn {
+    column: usize,
+    label: Vec<u8>,
+}
+
+impl EpisodeColumn {
+    fn new(column: usize) -> Self {
+        Self { column, label: Vec::new() }
+    }
+
+    fn changes(&mut self, table: &Table<impl Read>, warnings: &mut Warnings) -> bool {
+        let label = table.cell(self.column);
+        let changed = !same_label(label, &self.label);
+        if changed {
+            label.clone_into(&mut self.label);
+        }
+        if changed && label.is_empty() {
+            let message = "the cell is empty, so the episode is split here";
+            warnings.add(Kind::MissingValue, || (table.place_of(self.column), message.into()));
+        }
+        changed
+    }
+}

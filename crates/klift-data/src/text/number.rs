@@ -1,0 +1,98 @@
+//! Numbers as people write them.
+
+use crate::error::excerpt;
+
+/// What spreadsheets and other programs write for a missing value, besides NaN and nothing.
+const MISSING: [&str; 6] = ["na", "n/a", "#n/a", "null", "none", "-nan(ind)"];
+
+/// The length of a group of digits after a thousands separator.
+const GROUP_DIGITS: usize = 3;
+
+/// A number with a decimal point, or NaN or an infinity.
+#[inline]
+pub(super) fn plain_number(cell: &[u8]) -> Option<f64> {
+    fast_float2::parse(cell).ok()
+}
+
+/// Whether two cells of an episode column name the same episode, as `3` and `3.0` do.
+pub(crate) fn same_label(first: &[u8], second: &[u8]) -> bool {
+    fn whole(label: &[u8]) -> &[u8] {
+        label.strip_suffix(b".0").unwrap_or(label)
+    }
+    whole(first) == whole(second)
+}
+
+/// Reads the numbers of one table, which must keep to one decimal mark.
+#[derive(Debug, Default)]
+pub(super) struct Numbers {
+    /// The first line with a decimal point, and the first with a decimal comma.
+    point: Option<u64>,
+    comma: Option<u64>,
+    /// Whether some comma could not have been a thousands separator.
+    comma_is_decimal: bool,
+    rewritten: Vec<u8>,
+}
+
+impl Numbers {
+    /// A cell's value, which is not finite if it is missing; or what is wrong with it.
+    #[inline]
+    pub(super) fn read(&mut self, cell: &[u8], line: u64) -> Result<f64, String> {
+        let Some(value) = plain_number(cell) else {
+            return self.read_unusual(cell, line);
+        };
+        if self.point.is_none() && cell.contains(&b'.') {
+            self.point = Some(line);
+            self.check_marks(cell)?;
+        }
+        Ok(value)
+    }
+
+    fn read_unusual(&mut self, cell: &[u8], line: u64) -> Result<f64, String> {
+        if cell.is_empty() || MISSING.iter().any(|word| cell.eq_ignore_ascii_case(word.as_bytes()))
+        {
+            return Ok(f64::NAN);
+        }
+        let unsigned = cell.strip_prefix("\u{2212}".as_bytes());
+        self.rewritten.clear();
+        self.rewritten.extend(unsigned.map(|_| b'-'));
+        let with_point = |&byte: &u8| if byte == b',' { b'.' } else { byte };
+        self.rewritten.extend(unsigned.unwrap_or(cell).iter().map(with_point));
+        let value = plain_number(&self.rewritten).ok_or_else(|| {
+            format!(
+                "`{}` is not a number; write it like -1234.5, with no unit or thousands \
+                 separator, or leave the cell empty",
+                excerpt(cell)
+            )
+        })?;
+        if cell.contains(&b',') {
+            self.comma.get_or_insert(line);
+            self.comma_is_decimal = self.comma_is_decimal || !may_be_grouped(&self.rewritten);
+        } else if cell.contains(&b'.') {
+            self.point.get_or_insert(line);
+        }
+        self.check_marks(cell).map(|()| value)
+    }
+
+    fn check_marks(&self, cell: &[u8]) -> Result<(), String> {
+        let Some((point, comma)) = self.point.zip(self.comma) else { return Ok(()) };
+        Err(format!(
+            "`{}` is ambiguous, since numbers have a point on line {point} and a comma on line \
+             {comma}; use one decimal mark and no thousands separator",
+            excerpt(cell)
+        ))
+    }
+
+    /// The first line with a comma, if every comma so far may have been a thousands separator.
+    pub(super) fn doubtful_comma(&self) -> Option<u64> {
+        self.comma.filter(|_| !self.comma_is_decimal)
+    }
+}
+
+/// Whether the point in `number` stands where a thousands separator could.
+fn may_be_grouped(number: &[u8]) -> bool {
+    let digits = number.strip_prefix(b"-").unwrap_or(number);
+    let whole = digits.iter().take_while(|byte| byte.is_ascii_digit()).count();
+    (1..=GROUP_DIGITS).contains(&whole)
+        && digits[0] != b'0'
+        && digits.len() == whole + 1 + GROUP_DIGITS
+}

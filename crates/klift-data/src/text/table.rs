@@ -1,0 +1,276 @@
+//! The rows of a saved table, without its titles, comments and blank lines.
+
+use std::io::{BufReader, Read};
+
+use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
+
+use super::cells::{Cells, SPACES};
+use super::header::{COMMENT_MARKS, Header, HeaderFinder, Wanted, split_unit};
+use super::lines::{Ending, Lines};
+use super::number::{Numbers, plain_number};
+use crate::{Error, MAX_LINE_BYTES, MAX_TITLE_LINES, Place};
+
+const BUFFER_BYTES: usize = 1 << 16;
+
+/// What a line below the header holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Row {
+    /// Cells, of which some may be empty.
+    Data,
+    /// Nothing but separators.
+    Empty,
+    /// The header again, where another table was appended.
+    Header,
+}
+
+/// A table, read one row at a time. Columns go by their index in the list of wanted ones.
+pub(crate) struct Table<'a, R> {
+    source: &'a str,
+    wanted: &'a [Wanted<'a>],
+    lines: Lines<BufReader<DecodeReaderBytes<R, Vec<u8>>>>,
+    finder: HeaderFinder<'a>,
+    header: Header,
+    /// The row of units below the header, if there is one.
+    units: Vec<String>,
+    cells: Cells,
+    numbers: Numbers,
+    /// The line on which the current row starts, and how it ended.
+    line: u64,
+    ending: Ending,
+    /// Whether the current line has been read but not yet handed out.
+    pending: bool,
+    previous_len: usize,
+}
+
+impl<'a, R: Read> Table<'a, R> {
+    /// Reads up to the first row of data.
+    pub(crate) fn open(source: &'a str, reader: R, wanted: &'a [Wanted]) -> Result<Self, Error> {
+        let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).build(reader);
+        let mut finder = HeaderFinder::new(wanted);
+        let header = finder.read(b"");
+        let mut table = Self {
+            source,
+            wanted,
+            lines: Lines::new(BufReader::with_capacity(BUFFER_BYTES, decoded)),
+            cells: Cells::new(header.separator),
+            finder,
+            header,
+            units: Vec::new(),
+            numbers: Numbers::default(),
+            line: 0,
+            ending: Ending::Newline,
+            pending: false,
+            previous_len: 0,
+        };
+        table.find_header()?;
+        Ok(table)
+    }
+
+    /// A title may mention every name too, so the header is the best line above the first data.
+    fn find_header(&mut self) -> Result<(), Error> {
+        let mut header_line = None;
+        while self.lines.number() <= MAX_TITLE_LINES as u64 && self.next_line()? {
+            let text = self.lines.text();
+            if text.contains(&0) {
+                let problem = "this is not a text table; export it as CSV in UTF-8";
+                return Err(Place::new(self.source).error(problem));
+            }
+            if text.trim_ascii().is_empty() {
+                continue;
+            }
+            let (candidate, complete) =
+                (self.finder.read(text), self.header.is_complete(self.wanted));
+            let (merit, best) = (candidate.merit(), self.header.merit());
+            if header_line.is_none() || merit > best || (complete && merit == best) {
+                header_line = Some(self.line);
+                self.adopt(candidate);
+            } else if complete && !self.is_comment() && self.starts_data() {
+                self.pending = true;
+                break;
+            }
+        }
+        let line = header_line.ok_or_else(|| Place::new(self.source).error("it is empty"))?;
+        let problem = self.header.problem(self.wanted);
+        problem.map_or(Ok(()), |problem| Err(Place::new(self.source).line(line).error(problem)))
+    }
+
+    fn adopt(&mut self, header: Header) {
+        self.cells = Cells::new(header.separator);
+        self.header = header;
+        self.units.clear();
+    }
+
+    /// Whether a line below the header holds data. One with no number in it may hold the units.
+    fn starts_data(&mut self) -> bool {
+        self.cells.split(self.lines.text());
+        let starts_number = |cell: &[u8]| {
+            let first = cell.iter().find(|byte| byte.is_ascii_alphanumeric());
+            first.is_some_and(u8::is_ascii_digit) && !cell.windows(2).any(|pair| pair == b"/s")
+        };
+        let mut named = self.header.positions.iter().flatten().map(|&at| self.cells.get(at));
+        if named.any(|cell| starts_number(cell) || plain_number(cell).is_some()) {
+            return true;
+        }
+        if self.units.is_empty() {
+            let unit =
+                |cell| String::from_utf8_lossy(cell).trim_matches(['[', ']', '(', ')']).into();
+            self.units = self.cells.iter().map(unit).collect();
+        }
+        false
+    }
+
+    fn next_line(&mut self) -> Result<bool, Error> {
+        let ending = self.lines.advance().map_err(|error| self.place().unreadable(error))?;
+        self.line = self.lines.number();
+        self.ending = ending.unwrap_or(Ending::Unterminated);
+        if self.ending == Ending::TooLong {
+            return Err(self.place().error(format!(
+                "the line is longer than the limit of {MAX_LINE_BYTES} bytes; a log is text with \
+                 one row per sample, so perhaps this one is transposed"
+            )));
+        }
+        Ok(ending.is_some())
+    }
+
+    fn is_comment(&self) -> bool {
+        self.lines
+            .text()
+            .trim_ascii_start()
+            .first()
+            .is_some_and(|byte| COMMENT_MARKS.contains(byte))
+    }
+
+    /// Moves to the next row, if there is one.
+    pub(crate) fn next_row(&mut self) -> Result<Option<Row>, Error> {
+        while std::mem::take(&mut self.pending) || self.next_line()? {
+            let closed = self.cells.split(self.lines.text());
+            if self.is_comment() {
+                match self.read_comment() {
+                    None => continue,
+                    row => return Ok(row),
+                }
+            }
+            if !closed {
+                self.close_quote()?;
+            }
+            match self.cells.filled_len() {
+                0 if self.cells.len() == 0 => {}
+                0 => return Ok(Some(Row::Empty)),
+                _ if self.repeats_header() => return Ok(Some(Row::Header)),
+                filled => return self.check_length(filled).map(|()| Some(Row::Data)),
+            }
+        }
+        self.check_commas().map(|()| None)
+    }
+
+    /// A row that was commented out, or that starts with `#N/A`, is a sample that is missing.
+    fn read_comment(&mut self) -> Option<Row> {
+        if self.is_header() {
+            return Some(Row::Header);
+        }
+        let has_digits = |cell: &[u8]| cell.last().is_some_and(u8::is_ascii_digit);
+        let is_sample = self.cells.len() >= self.previous_len.max(2)
+            && 2 * self.cells.iter().filter(|cell| has_digits(cell)).count() >= self.cells.len();
+        self.cells.truncate(0);
+        is_sample.then_some(Row::Data)
+    }
+
+    fn close_quote(&mut self) -> Result<(), Error> {
+        let (start, mut length) = (self.line, 0);
+        while length <= MAX_LINE_BYTES && self.next_line()? {
+            length += self.lines.text().len() + 1;
+            if self.cells.resume(self.lines.text()) {
+                self.line = start;
+                return Ok(());
+            }
+        }
+        Err(self.place().line(start).error("a quote is never closed; close or remove it"))
+    }
+
+    fn repeats_header(&mut self) -> bool {
+        let is_word = |&at: &usize| self.cells.get(at).first().is_some_and(|first| *first > b'9');
+        self.header.positions.iter().flatten().all(is_word) && self.is_header()
+    }
+
+    /// Whether the line is a header with the same columns, in any order. If so, it takes over.
+    fn is_header(&mut self) -> bool {
+        let header = self.finder.read(self.lines.text());
+        let same = header.merit() == self.header.merit() && header.problem(self.wanted).is_none();
+        if same {
+            self.adopt(header);
+        }
+        same
+    }
+
+    /// Refuses a long row, and empties the cells of a short one that cannot be trusted.
+    fn check_length(&mut self, filled: usize) -> Result<(), Error> {
+        let (len, columns) = (self.cells.len(), self.header.names.len());
+        if filled > columns {
+            return Err(self.place().error(format!(
+                "the row has {filled} cells but the header has {columns}; name every column, and \
+                 quote any cell that holds the separator"
+            )));
+        }
+        if self.cells.separator() == SPACES && len < columns {
+            // Spaces do not show which cell is the empty one.
+            self.cells.truncate(0);
+        } else if self.ending == Ending::Unterminated && len < self.previous_len.min(columns) {
+            // The logger stopped in mid-line, perhaps in mid-number.
+            self.cells.truncate(len - 1);
+        }
+        self.previous_len = len;
+        Ok(())
+    }
+
+    /// Refuses a table whose commas may all be thousands separators. Semicolons rule that out.
+    pub(crate) fn check_commas(&self) -> Result<(), Error> {
+        let doubt = self.numbers.doubtful_comma().filter(|_| self.cells.separator() != b';');
+        let problem = "numbers such as 1,234 are ambiguous; remove thousands separators, or \
+                       separate cells with semicolons if these are decimal commas";
+        doubt.map_or(Ok(()), |line| Err(self.place().line(line).error(problem)))
+    }
+
+    /// Whether a wanted column is there.
+    pub(crate) fn has(&self, column: usize) -> bool {
+        self.header.positions[column].is_some()
+    }
+
+    /// The header's names that no wanted column took.
+    pub(crate) fn other_names(&self) -> impl Iterator<Item = &str> {
+        self.header.other_names()
+    }
+
+    /// A column's unit in lower case: from `t [ms]`, from the row of units, or from `t_ms`.
+    pub(crate) fn unit(&self, column: usize) -> String {
+        let unit = self.header.positions[column].and_then(|at| {
+            let name = &self.header.names[at];
+            let below = self.units.get(at).map(String::as_str).filter(|unit| !unit.is_empty());
+            split_unit(name).1.or(below).or(name.rsplit(['_', ' ', '/']).next())
+        });
+        unit.unwrap_or_default().trim().to_lowercase()
+    }
+
+    /// A cell of the current row. It is empty if the column is not there.
+    pub(crate) fn cell(&self, column: usize) -> &[u8] {
+        self.header.positions[column].map_or(&[], |at| self.cells.get(at))
+    }
+
+    /// The value of a cell of the current row. It is not finite if it is missing.
+    #[inline]
+    pub(crate) fn number(&mut self, column: usize) -> Result<f64, Error> {
+        let cell = self.header.positions[column].map_or(&[][..], |at| self.cells.get(at));
+        self.numbers.read(cell, self.line).map_err(|problem| self.place_of(column).error(problem))
+    }
+
+    pub(crate) fn line(&self) -> u64 {
+        self.line
+    }
+
+    pub(crate) fn place(&self) -> Place {
+        Place::new(self.source).line(self.line)
+    }
+
+    pub(crate) fn place_of(&self, column: usize) -> Place {
+        self.place().column(self.wanted[column].name)
+    }
+}

@@ -1,0 +1,81 @@
+//! Writing tables.
+
+use std::fmt::{Display, Write as _};
+use std::io::{self, Write};
+
+use klift_core::{Episode, Signals};
+
+/// Room for any number, so that writing one does not allocate.
+const CELL_BYTES: usize = 64;
+
+/// Writes CSV one cell at a time, with numbers that read back bit for bit. It buffers, so end with
+/// [`flush`](Self::flush).
+pub struct TableWriter<W: Write> {
+    csv: csv::Writer<W>,
+    cell: String,
+}
+
+impl<W: Write> TableWriter<W> {
+    /// Starts a table with this header.
+    pub fn new(writer: W, names: impl IntoIterator<Item: AsRef<str>>) -> io::Result<Self> {
+        let mut table =
+            Self { csv: csv::Writer::from_writer(writer), cell: String::with_capacity(CELL_BYTES) };
+        names.into_iter().try_for_each(|name| table.text(name.as_ref()))?;
+        table.end_row()?;
+        Ok(table)
+    }
+
+    /// Writes a whole log, with the columns `episode`, `t`, the states and the drives.
+    pub fn write_log(writer: W, signals: &Signals, episodes: &[Episode]) -> io::Result<()> {
+        /// Times are rounded to this many parts of a second, so that 3 × 0.1 is written 0.3.
+        const TICKS_PER_SECOND: f64 = 1e12;
+        let names =
+            ["episode", "t"].into_iter().chain(signals.state_names()).chain(signals.drive_names());
+        let mut table = Self::new(writer, names)?;
+        for (index, episode) in episodes.iter().enumerate() {
+            for row in 0..episode.len() {
+                table.text(index)?;
+                table.numbers(&[
+                    (row as f64 * signals.dt * TICKS_PER_SECOND).round() / TICKS_PER_SECOND
+                ])?;
+                table.numbers(episode.states().row(row))?;
+                table.numbers(episode.drives().row(row))?;
+                table.end_row()?;
+            }
+        }
+        table.flush()
+    }
+
+    /// Adds a cell, in quotes if it needs them.
+    pub fn text(&mut self, text: impl Display) -> io::Result<()> {
+        self.cell.clear();
+        write!(self.cell, "{text}").map_err(io::Error::other)?;
+        self.csv.write_field(&self.cell).map_err(into_io)
+    }
+
+    /// Adds a cell per number. NaN leaves its cell empty.
+    pub fn numbers(&mut self, values: &[f64]) -> io::Result<()> {
+        // `Debug` is the shortest form that reads back, with an exponent where that is shorter.
+        values.iter().try_for_each(|value| {
+            if value.is_nan() { self.text("") } else { self.text(format_args!("{value:?}")) }
+        })
+    }
+
+    /// Ends the row.
+    pub fn end_row(&mut self) -> io::Result<()> {
+        self.csv.write_record(None::<&[u8]>).map_err(into_io)
+    }
+
+    /// Sends all that was written on to the writer, and flushes that too.
+    pub fn flush(&mut self) -> io::Result<()> {
+        self.csv.flush()
+    }
+}
+
+/// The crate's own conversion would hide the kind of error, such as a closed pipe.
+fn into_io(error: csv::Error) -> io::Error {
+    match error.kind() {
+        csv::ErrorKind::Io(cause) => io::Error::new(cause.kind(), error),
+        _ => io::Error::other(error),
+    }
+}
