@@ -1,6 +1,6 @@
 //! Unbroken runs of a machine.
 
-use crate::{Error, Matrix};
+use crate::{Error, Matrix, Signals};
 
 /// One unbroken, evenly sampled run.
 ///
@@ -55,10 +55,30 @@ impl Episode {
 
     /// How many pairs of a full window and its next state the episode holds.
     pub fn pairs(&self, delays: usize) -> usize {
-        self.len().saturating_sub(delays + 1)
+        self.len().saturating_sub(delays).saturating_sub(1)
     }
 
-    /// Writes the [window](crate::Signals) that ends at `row`; its length sets the delays.
+    /// Checks that the columns match `signals`, and that every drive but the last and the first
+    /// `known` rows of states are finite.
+    pub fn validate(&self, signals: &Signals, known: usize) -> Result<(), Error> {
+        Error::check_size("columns of states", signals.states.len(), self.states.cols())?;
+        Error::check_size("columns of inputs", signals.drive_len(), self.drives.cols())?;
+        let hole = |values: &Matrix, rows: usize| {
+            let entries = &values.as_slice()[..rows * values.cols()];
+            let at = entries.iter().position(|value| !value.is_finite())?;
+            Some((at / values.cols(), at % values.cols()))
+        };
+        let state = hole(&self.states, known.min(self.len()));
+        let drive =
+            hole(&self.drives, self.pairs(0)).map(|(row, col)| (row, self.states.cols() + col));
+        let Some((row, col)) = state.or(drive) else { return Ok(()) };
+        let name = signals.state_names().chain(signals.drive_names()).nth(col).unwrap_or_default();
+        let place = if self.label.is_empty() { "an episode" } else { &self.label };
+        let what = format!("`{name}` in row {} of {place}", row + 1);
+        Err(Error::invalid(what, "is empty or not finite"))
+    }
+
+    /// Writes the [window](Signals) that ends at `row`; its length sets the delays.
     /// History from before the first row repeats that row.
     pub fn window(&self, row: usize, window: &mut [f64]) {
         let states = self.states.cols();

@@ -41,6 +41,8 @@ impl BilinearMap {
     }
 
     /// Writes `W·([1; factors] ⊗ [1; vector])` to `out`, without allocating.
+    ///
+    /// In `f64`, a shorter `out` gets the first rows alone.
     #[inline]
     pub fn apply<R: Real>(&self, factors: &[R], vector: &[R], out: &mut [R]) {
         R::apply(self, factors, vector, out);

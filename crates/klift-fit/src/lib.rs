@@ -1,0 +1,30 @@
+//! From logged episodes to a Koopman model.
+//!
+//! [`fit`] chooses whatever its [`Settings`] leave open. [`least_squares`] fits one given
+//! [`Structure`] by ridge regression on a blocked QR factorisation: one pass over the rows, no
+//! normal equations, and solver memory that does not grow with the log. No pair of rows crosses
+//! an episode, and neither units nor offsets change the result.
+//!
+//! ```
+//! use klift_core::{Episode, Matrix, Signals};
+//! use klift_fit::{Settings, fit};
+//!
+//! // x⁺ = 0.5 x + u
+//! let states = Matrix::from_vec(5, 1, vec![0.0, 1.0, -0.5, 1.75, 0.875]);
+//! let episode = Episode::new(states, Matrix::from_vec(4, 1, vec![1.0, -1.0, 2.0, 0.0]))?;
+//! let fitted = fit(&Signals::new(["x"], ["u"], 0.1), &[episode.clone()], &Settings::default())?;
+//! assert!((fitted.model.predict(&episode, 1)?[(4, 0)] - 0.875).abs() < 1e-6);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod error;
+mod regression;
+mod report;
+mod settings;
+mod structure;
+
+pub use error::Error;
+pub use regression::{MAX_REGRESSORS, least_squares};
+pub use report::{Fitted, Report, Warning};
+pub use settings::{Settings, fit};
+pub use structure::Structure;

@@ -1,0 +1,111 @@
+//! A basis with features on top.
+
+use klift_core::{Matrix, Real};
+
+use crate::kernel::Kernel;
+use crate::{Basis, Error, Function, Spec, Term, build, names};
+
+/// The greatest length of a lifted vector.
+pub const MAX_LIFTED_SIZE: usize = 20_000;
+
+/// The lift from a window to `z`: the variables of a [`Basis`], and then features of them.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Dictionary {
+    basis: Basis,
+    terms: Vec<Term>,
+    kernels: Vec<Kernel>,
+    size: usize,
+}
+
+impl Dictionary {
+    /// Realises `spec` on `basis`.
+    ///
+    /// `windows` holds a typical window in each row, as from [`sample_windows`](crate::sample_windows).
+    /// Radial features need it, random Fourier features take their spread from it, and otherwise it
+    /// may be empty. `seed` makes their random choices.
+    pub fn new(basis: Basis, spec: &Spec, windows: &Matrix, seed: u64) -> Result<Self, Error> {
+        let (terms, functions) = build::realise(&basis, spec, windows, seed)?;
+        Self::from_terms(basis, terms, &functions)
+    }
+
+    /// The variables of `basis`, with no features.
+    pub fn plain(basis: Basis) -> Self {
+        Self { size: basis.variables().len(), basis, terms: Vec::new(), kernels: Vec::new() }
+    }
+
+    /// Checks and assembles realised terms. `functions` supplies the user's code that they name.
+    pub fn from_terms(
+        basis: Basis,
+        terms: Vec<Term>,
+        functions: &[Function],
+    ) -> Result<Self, Error> {
+        let variables = basis.variables().len();
+        let size = terms.iter().map(Term::size).fold(variables, usize::saturating_add);
+        if size > MAX_LIFTED_SIZE {
+            return Err(Error::TooLarge { size, variables });
+        }
+        let (mut kernels, mut start) = (Vec::new(), variables);
+        for (index, term) in terms.iter().enumerate() {
+            if !term.is_consistent(variables, start) {
+                let what = format!("term {} of the dictionary", index + 1);
+                return Err(klift_core::Error::invalid(
+                    what,
+                    "has a wrong index, length or number",
+                )
+                .into());
+            }
+            kernels.push(Kernel::new(term, &basis, functions)?);
+            start += term.size();
+        }
+        Ok(Self { basis, terms, kernels, size })
+    }
+
+    /// The basis, whose variables lead `z`.
+    pub fn basis(&self) -> &Basis {
+        &self.basis
+    }
+
+    /// The realised features, which follow the variables.
+    pub fn terms(&self) -> &[Term] {
+        &self.terms
+    }
+
+    /// The length of `z`.
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
+    /// The length of the `scratch` that lifting needs.
+    pub fn scratch_len(&self) -> usize {
+        self.kernels.iter().map(Kernel::scratch_len).max().unwrap_or(0)
+    }
+
+    /// The lifted vector of a window.
+    pub fn lift(&self, window: &[f64]) -> Vec<f64> {
+        let mut z = vec![0.0; self.size];
+        self.lift_into(window, &mut z, &mut vec![0.0; self.scratch_len()]);
+        z
+    }
+
+    /// Writes the lifted vector of a window, without allocating.
+    pub fn lift_into(&self, window: &[f64], z: &mut [f64], scratch: &mut [f64]) {
+        self.basis.encode(window, z);
+        self.complete(z, scratch);
+    }
+
+    /// Writes the features of `z` from its variables, without allocating.
+    #[inline(always)]
+    pub fn complete<R: Real>(&self, z: &mut [R], scratch: &mut [R]) {
+        let mut start = self.basis.variables().len();
+        for (kernel, term) in self.kernels.iter().zip(&self.terms) {
+            let end = start + term.size();
+            kernel.evaluate(&mut z[..end], start, scratch);
+            start = end;
+        }
+    }
+
+    /// The name of each entry of `z`. A signal's name stands for its scaled value.
+    pub fn names(&self) -> Vec<String> {
+        names::of(&self.basis, &self.terms)
+    }
+}

@@ -1,0 +1,150 @@
+//! The model type and its invariants.
+
+use std::sync::Arc;
+
+use klift_core::{BilinearMap, Logged, Matrix, Predictor, Rollout, Signals, System};
+use klift_lift::Dictionary;
+
+use crate::rollout::ModelRollout;
+use crate::{Error, Form, InputLift, Simulator};
+
+/// Everything that a [`Model`] is made of.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Parts {
+    /// The lift from a window to `z`. Its basis must move angles as [`Form::angles`] says.
+    pub dictionary: Dictionary,
+    /// The dictionary's recipe, such as `poly:3`, for people to read.
+    pub lift: String,
+    /// What is predicted, and how the input enters.
+    pub form: Form,
+    /// The features `φ` of the drive.
+    pub input_lift: InputLift,
+    /// `W`. Its columns follow `[1; φ] ⊗ [1; z]`, and a masked column is 0. Its rows are the
+    /// basis's [increments](klift_lift::Basis), and then for a lifted form each feature's change.
+    pub weights: Matrix,
+    /// The training data's ranges and residuals, if there was any data.
+    pub logged: Option<Logged>,
+}
+
+/// A Koopman model. It never changes, and a clone shares its memory.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Model {
+    parts: Arc<Parts>,
+    pub(crate) map: Arc<BilinearMap>,
+    pub(crate) sizes: Sizes,
+}
+
+/// Lengths that every step needs.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Sizes {
+    pub(crate) variables: usize,
+    pub(crate) lifted: usize,
+    pub(crate) factors: usize,
+    pub(crate) increments: usize,
+    pub(crate) rows: usize,
+}
+
+impl Model {
+    /// Checks that the parts fit together, and prepares the weights for vector lanes.
+    pub fn new(parts: Parts) -> Result<Self, Error> {
+        let Parts { dictionary, form, weights, .. } = &parts;
+        let basis = dictionary.basis();
+        let (variables, lifted) = (basis.variables().len(), dictionary.size());
+        let factors = parts.input_lift.size(basis.signals().drive_len());
+        let increments = basis.increments().len();
+        let rows = increments + if form.is_lifted() { lifted - variables } else { 0 };
+        let columns = (1 + factors).saturating_mul(1 + lifted);
+        klift_core::Error::check_size("rows of weights", rows, weights.rows())?;
+        klift_core::Error::check_size("columns of weights", columns, weights.cols())?;
+        if let Some(logged) = &parts.logged {
+            check_logged(logged, basis.signals())?;
+        }
+        let form = *form;
+        let refuse = |why| Err(klift_core::Error::invalid(format!("a {form} model"), why).into());
+        if !weights.is_finite() {
+            return refuse("needs finite weights");
+        }
+        if basis.angles() != form.angles() {
+            return refuse("needs a basis with its own form of angles");
+        }
+        let map = Arc::new(BilinearMap::new(weights.clone(), factors));
+        let model = Self {
+            parts: Arc::new(parts),
+            map,
+            sizes: Sizes { variables, lifted, factors, increments, rows },
+        };
+        if form == Form::Linear && (model.is_coupled() || model.parts.input_lift != InputLift::None)
+        {
+            return refuse("cannot multiply an input by anything");
+        }
+        Ok(model)
+    }
+
+    /// What the model is made of.
+    pub fn parts(&self) -> &Parts {
+        &self.parts
+    }
+
+    /// The signals and the sample time.
+    pub fn signals(&self) -> &Signals {
+        self.dictionary().basis().signals()
+    }
+
+    /// The lift from a window to `z`.
+    pub fn dictionary(&self) -> &Dictionary {
+        &self.parts.dictionary
+    }
+
+    /// What is predicted, and how the input enters.
+    pub fn form(&self) -> Form {
+        self.parts.form
+    }
+
+    /// Whether any input or disturbance multiplies an entry of `z`.
+    pub fn is_coupled(&self) -> bool {
+        self.parts.weights.iter_rows().any(|row| {
+            let mut input_blocks = row.chunks_exact(1 + self.sizes.lifted).skip(1);
+            input_blocks.any(|block| block[1..].iter().any(|&weight| weight != 0.0))
+        })
+    }
+}
+
+impl System for Model {
+    fn describe(&self) -> Signals {
+        self.signals().clone()
+    }
+
+    fn delays(&self) -> usize {
+        self.dictionary().basis().delays()
+    }
+
+    fn logged(&self) -> Option<&Logged> {
+        self.parts.logged.as_ref()
+    }
+
+    fn predictor(&self) -> Box<dyn Predictor> {
+        Box::new(Simulator::new(self))
+    }
+
+    fn rollout(&self) -> Box<dyn Rollout> {
+        Box::new(ModelRollout::new(self))
+    }
+}
+
+fn check_logged(logged: &Logged, signals: &Signals) -> Result<(), klift_core::Error> {
+    use klift_core::Error;
+    Error::check_size("logged states", signals.states.len(), logged.states.len())?;
+    Error::check_size("logged inputs", signals.drive_len(), logged.drives.len())?;
+    Error::check_size("residuals", signals.states.len(), logged.residuals.len())?;
+    let size = |value: f64| value.is_finite() && value >= 0.0;
+    let summaries = logged.states.iter().chain(&logged.drives).all(|summary| {
+        summary.range.is_bounded()
+            && summary.range.contains(summary.mean)
+            && size(summary.deviation)
+    });
+    if summaries && logged.residuals.iter().all(|residual| size(residual.rms) && size(residual.max))
+    {
+        return Ok(());
+    }
+    Err(Error::invalid("the logged ranges and residuals", "must be finite and in order"))
+}
