@@ -1,0 +1,10 @@
+//! Tasks for working on klift, with one module per command.
+//!
+//! [`reproduce`] runs the [`experiments`], which are written in the vocabulary of [`experiment`].
+
+pub mod experiment;
+pub mod experiments;
+pub mod reproduce;
+
+/// The result of a task. Any error will do, since it is only ever shown.
+pub type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;

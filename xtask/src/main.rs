@@ -1,0 +1,28 @@
+//! `cargo xtask`: one module per command.
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use xtask::{experiments::EXPERIMENTS, reproduce};
+
+/// Tasks for working on klift.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Command {
+    /// Compute the papers' tables and figures, and set them beside the published ones
+    Reproduce(reproduce::Options),
+}
+
+fn main() -> ExitCode {
+    let terminal = &mut std::io::stdout();
+    let result = match Command::parse() {
+        Command::Reproduce(options) => reproduce::run(&options, EXPERIMENTS, terminal),
+    };
+    match result {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}

@@ -1,0 +1,4 @@
+//! The scaffolding, on small experiments of its own.
+
+mod cells;
+mod reproduce;
