@@ -1,3 +1,5 @@
 //! Tests of the public interface.
 
 mod dense;
+mod lanes;
+mod supervisor;
