@@ -49,4 +49,15 @@ pub trait Rollout: Send + Sync {
 
     /// Moves every lane on by one step under its own drive, given in physical units.
     fn advance(&self, drive: &[Lanes], state: &mut [Lanes], scratch: &mut [Lanes]);
+
+    /// If the rollout carries an error tube: how far each state may be wrong, in its physical
+    /// unit, per unit of the tube's radius.
+    fn tube_reach(&self) -> Option<&[f64]> {
+        None
+    }
+
+    /// The error tube's radius in each lane, after the latest step.
+    fn tube_radius<'a>(&self, _scratch: &'a [Lanes]) -> &'a Lanes {
+        &Lanes::ZERO
+    }
 }

@@ -17,14 +17,20 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod criterion;
 mod error;
+mod evidence;
 mod regression;
 mod report;
 mod settings;
 mod structure;
+mod tube;
 
+pub use criterion::{gain_criterion, gain_variation};
 pub use error::Error;
+pub use evidence::examine;
 pub use regression::{MAX_REGRESSORS, least_squares};
 pub use report::{Fitted, Report, Warning};
 pub use settings::{Settings, fit};
 pub use structure::Structure;
+pub use tube::{TubeError, calibrate_tube, covering_bound, least_squares_bound, tube_errors};

@@ -6,7 +6,7 @@ use klift_core::{Interval, Logged, Matrix, Residual, Signals, State, Summary};
 use klift_lift::{Basis, Dictionary, Function, Scaling, Term};
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Form, InputLift, Model, Parts};
+use crate::{Error, Evidence, Form, InputLift, Model, Parts};
 
 /// The version of the model file that this release writes, and the newest that it reads.
 pub const FORMAT_VERSION: u64 = 1;
@@ -38,6 +38,7 @@ struct ModelFile {
     scaling: Scaling,
     terms: Vec<Term>,
     logged: Option<LoggedEntry>,
+    evidence: Evidence,
     weights: Vec<Vec<f64>>,
 }
 
@@ -135,6 +136,7 @@ impl ModelFile {
             scaling: dictionary.basis().scaling().clone(),
             terms: dictionary.terms().to_vec(),
             logged: logged.as_ref().map(LoggedEntry::of),
+            evidence: model.evidence().clone(),
             weights: weights.iter_rows().map(<[f64]>::to_vec).collect(),
         }
     }
@@ -155,7 +157,8 @@ impl ModelFile {
             input_lift: self.input_lift,
             weights: Matrix::from_rows(&self.weights),
             logged: self.logged.map(LoggedEntry::into_logged),
-        })
+        })?
+        .with_evidence(self.evidence)
     }
 }
 

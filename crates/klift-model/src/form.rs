@@ -119,7 +119,11 @@ impl FromStr for InputLift {
     }
 }
 
-fn choose<T: Copy + fmt::Display>(what: &str, text: &str, choices: &[T]) -> Result<T, Error> {
+pub(crate) fn choose<T: Copy + fmt::Display>(
+    what: &str,
+    text: &str,
+    choices: &[T],
+) -> Result<T, Error> {
     let names: Vec<String> = choices.iter().map(T::to_string).collect();
     let found = names.iter().position(|name| name.eq_ignore_ascii_case(text.trim()));
     found.map(|index| choices[index]).ok_or_else(|| {

@@ -27,7 +27,9 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod criterion;
 mod error;
+mod evidence;
 mod file;
 mod form;
 mod matrices;
@@ -35,10 +37,14 @@ mod model;
 mod predict;
 mod rollout;
 mod step;
+mod tube;
 
+pub use criterion::{GainCriterion, GainVariation, Verdict};
 pub use error::Error;
+pub use evidence::Evidence;
 pub use file::FORMAT_VERSION;
 pub use form::{Form, InputLift};
 pub use matrices::LiftedMatrices;
 pub use model::{Model, Parts};
 pub use predict::Simulator;
+pub use tube::{Envelope, ErrorBound, Recursion, Tube, WithTube};

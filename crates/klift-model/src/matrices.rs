@@ -103,7 +103,7 @@ impl Model {
         })
     }
 
-    fn invariant_states(&self) -> impl Iterator<Item = usize> {
+    pub(crate) fn invariant_states(&self) -> impl Iterator<Item = usize> {
         let states = &self.signals().states;
         (0..states.len()).filter(|&state| states[state].invariant)
     }

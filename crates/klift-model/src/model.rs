@@ -6,7 +6,7 @@ use klift_core::{BilinearMap, Logged, Matrix, Predictor, Rollout, Signals, Syste
 use klift_lift::Dictionary;
 
 use crate::rollout::ModelRollout;
-use crate::{Error, Form, InputLift, Simulator};
+use crate::{Error, Evidence, Form, InputLift, Simulator};
 
 /// Everything that a [`Model`] is made of.
 #[derive(Clone, Debug, PartialEq)]
@@ -30,6 +30,7 @@ pub struct Parts {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Model {
     parts: Arc<Parts>,
+    evidence: Arc<Evidence>,
     pub(crate) map: Arc<BilinearMap>,
     pub(crate) sizes: Sizes,
 }
@@ -70,6 +71,7 @@ impl Model {
         let map = Arc::new(BilinearMap::new(weights.clone(), factors));
         let model = Self {
             parts: Arc::new(parts),
+            evidence: Arc::default(),
             map,
             sizes: Sizes { variables, lifted, factors, increments, rows },
         };
@@ -83,6 +85,19 @@ impl Model {
     /// What the model is made of.
     pub fn parts(&self) -> &Parts {
         &self.parts
+    }
+
+    /// What was found out about the model. A new one has none.
+    pub fn evidence(&self) -> &Evidence {
+        &self.evidence
+    }
+
+    /// The same model, with this `evidence` in place of any that it had.
+    pub fn with_evidence(self, evidence: Evidence) -> Result<Self, Error> {
+        if let Some(tube) = &evidence.tube {
+            tube.validate(self.signals().states.len())?;
+        }
+        Ok(Self { evidence: Arc::new(evidence), ..self })
     }
 
     /// The signals and the sample time.

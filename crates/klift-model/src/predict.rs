@@ -39,6 +39,11 @@ impl Simulator {
         &self.state
     }
 
+    /// The state that the next step starts from.
+    pub fn state(&self) -> &[f64] {
+        &self.state
+    }
+
     /// The lifted vector `z` that the next step starts from.
     pub fn lifted(&self) -> &[f64] {
         &self.memory[..self.model.sizes.lifted]

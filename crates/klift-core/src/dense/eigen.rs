@@ -175,3 +175,14 @@ impl SymmetricEigen {
         }
     }
 }
+
+/// The largest singular value, or NaN if the matrix is not finite. It allocates.
+pub fn spectral_norm(matrix: &Matrix) -> f64 {
+    let narrow = if matrix.rows() < matrix.cols() { matrix.t() } else { matrix.into() };
+    let (mut gram, mut eigen) = (Matrix::default(), SymmetricEigen::new(narrow.cols()));
+    gram.set_product(narrow.t(), narrow);
+    match eigen.factor_values(&gram) {
+        Ok(()) => eigen.values().first().map_or(0.0, |largest| largest.sqrt()),
+        Err(_) => f64::NAN,
+    }
+}

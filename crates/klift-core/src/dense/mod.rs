@@ -28,7 +28,7 @@ mod vector;
 mod view;
 
 pub use cholesky::Cholesky;
-pub use eigen::SymmetricEigen;
+pub use eigen::{SymmetricEigen, spectral_norm};
 pub use lu::Lu;
 pub use matrix::Matrix;
 pub use vector::{axpy, dot, max_abs, norm};

@@ -14,6 +14,8 @@ use klift_model::{Model, Parts};
 use crate::{Error, Fitted, Report, Structure, Warning};
 use design::Design;
 pub use design::MAX_REGRESSORS;
+pub(crate) use factor::Factor;
+pub(crate) use qr::StreamingQr;
 
 /// Fits `structure` to `episodes`, minimising the one-step error.
 ///

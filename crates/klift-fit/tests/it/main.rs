@@ -1,3 +1,5 @@
 //! Tests of the public interface.
 
+mod criterion;
 mod least_squares;
+mod tube;
