@@ -39,7 +39,7 @@ pub use layout::{Layout, RowRange};
 pub use log::{Log, LogReader};
 pub use prediction::read_for_prediction;
 pub use reference::{Reference, read_reference};
-pub use text::{LiveCell, LiveTable};
+pub use text::{LiveCell, LiveTable, read_grid};
 pub use warnings::Warnings;
 pub use writer::TableWriter;
 

@@ -25,7 +25,8 @@ impl<W: Write> TableWriter<W> {
         Ok(table)
     }
 
-    /// Writes a whole log, with the columns `episode`, `t`, the states and the drives.
+    /// Writes a whole log, with the columns `episode`, `t`, the states and the drives. A drive
+    /// that is NaN, as on an episode's last row, is left empty.
     pub fn write_log(writer: W, signals: &Signals, episodes: &[Episode]) -> io::Result<()> {
         /// Times are rounded to this many parts of a second, so that 3 × 0.1 is written 0.3.
         const TICKS_PER_SECOND: f64 = 1e12;
@@ -39,7 +40,9 @@ impl<W: Write> TableWriter<W> {
                     (row as f64 * signals.dt * TICKS_PER_SECOND).round() / TICKS_PER_SECOND
                 ])?;
                 table.numbers(episode.states().row(row))?;
-                table.numbers(episode.drives().row(row))?;
+                for &drive in episode.drives().row(row) {
+                    if drive.is_nan() { table.text("")? } else { table.numbers(&[drive])? }
+                }
                 table.end_row()?;
             }
         }
@@ -53,12 +56,10 @@ impl<W: Write> TableWriter<W> {
         self.csv.write_field(&self.cell).map_err(into_io)
     }
 
-    /// Adds a cell per number. NaN leaves its cell empty.
+    /// Adds a cell per number.
     pub fn numbers(&mut self, values: &[f64]) -> io::Result<()> {
         // `Debug` is the shortest form that reads back, with an exponent where that is shorter.
-        values.iter().try_for_each(|value| {
-            if value.is_nan() { self.text("") } else { self.text(format_args!("{value:?}")) }
-        })
+        values.iter().try_for_each(|value| self.text(format_args!("{value:?}")))
     }
 
     /// Ends the row.

@@ -6,7 +6,7 @@ use klift_core::{Interval, Logged, Matrix, Residual, Signals, State, Summary};
 use klift_lift::{Basis, Dictionary, Function, Scaling, Term};
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Evidence, Form, InputLift, Model, Parts};
+use crate::{Error, Evidence, Form, InputLift, LogColumns, Model, Parts};
 
 /// The version of the model file that this release writes, and the newest that it reads.
 pub const FORMAT_VERSION: u64 = 1;
@@ -31,6 +31,7 @@ struct ModelFile {
     states: Vec<StateEntry>,
     inputs: Vec<String>,
     disturbances: Vec<String>,
+    columns: LogColumns,
     form: Form,
     lift: String,
     input_lift: InputLift,
@@ -129,6 +130,7 @@ impl ModelFile {
             states: states.into_iter().map(state).collect(),
             inputs,
             disturbances,
+            columns: model.columns().clone(),
             form: *form,
             lift: lift.clone(),
             input_lift: *input_lift,
@@ -158,6 +160,7 @@ impl ModelFile {
             weights: Matrix::from_rows(&self.weights),
             logged: self.logged.map(LoggedEntry::into_logged),
         })?
+        .with_columns(self.columns)
         .with_evidence(self.evidence)
     }
 }

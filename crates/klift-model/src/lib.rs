@@ -27,6 +27,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod columns;
 mod criterion;
 mod error;
 mod evidence;
@@ -39,6 +40,7 @@ mod rollout;
 mod step;
 mod tube;
 
+pub use columns::LogColumns;
 pub use criterion::{GainCriterion, GainVariation, Verdict};
 pub use error::Error;
 pub use evidence::Evidence;

@@ -6,7 +6,7 @@ use klift_core::{BilinearMap, Logged, Matrix, Predictor, Rollout, Signals, Syste
 use klift_lift::Dictionary;
 
 use crate::rollout::ModelRollout;
-use crate::{Error, Evidence, Form, InputLift, Simulator};
+use crate::{Error, Evidence, Form, InputLift, LogColumns, Simulator};
 
 /// Everything that a [`Model`] is made of.
 #[derive(Clone, Debug, PartialEq)]
@@ -30,6 +30,7 @@ pub struct Parts {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Model {
     parts: Arc<Parts>,
+    columns: Arc<LogColumns>,
     evidence: Arc<Evidence>,
     pub(crate) map: Arc<BilinearMap>,
     pub(crate) sizes: Sizes,
@@ -71,6 +72,7 @@ impl Model {
         let map = Arc::new(BilinearMap::new(weights.clone(), factors));
         let model = Self {
             parts: Arc::new(parts),
+            columns: Arc::default(),
             evidence: Arc::default(),
             map,
             sizes: Sizes { variables, lifted, factors, increments, rows },
@@ -98,6 +100,16 @@ impl Model {
             tube.validate(self.signals().states.len())?;
         }
         Ok(Self { evidence: Arc::new(evidence), ..self })
+    }
+
+    /// How its logs are laid out.
+    pub fn columns(&self) -> &LogColumns {
+        &self.columns
+    }
+
+    /// The same model, remembering how its logs are laid out.
+    pub fn with_columns(self, columns: LogColumns) -> Self {
+        Self { columns: Arc::new(columns), ..self }
     }
 
     /// The signals and the sample time.

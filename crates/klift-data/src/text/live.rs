@@ -53,9 +53,9 @@ impl<R: BufRead> LiveTable<R> {
         required: &[String],
         optional: &[String],
     ) -> Result<Option<Self>, Error> {
-        let required = required.iter().map(|name| Wanted { name, required: true });
-        let optional = optional.iter().map(|name| Wanted { name, required: false });
-        let wanted: Vec<_> = required.chain(optional).collect();
+        let names = required.iter().chain(optional).enumerate();
+        let wanted: Vec<_> =
+            names.map(|(index, name)| Wanted { name, required: index < required.len() }).collect();
         let mut lines = Lines::new(reader);
         while lines.text().trim_ascii().is_empty() {
             match lines.advance().map_err(|error| Place::new(source).unreadable(error))? {
@@ -67,11 +67,23 @@ impl<R: BufRead> LiveTable<R> {
                 Some(_) => {}
             }
         }
-        let header = HeaderFinder::new(&wanted).read(lines.text());
+        let mut header = HeaderFinder::new(&wanted).read(lines.text());
+        // A signal keeps its own name, and `T` is more likely a temperature than the time `t`.
+        for (index, name) in optional.iter().enumerate() {
+            let clashes = |at: &mut usize| {
+                required.contains(name) || (name.len() == 1 && header.names[*at] != *name)
+            };
+            header.positions[required.len() + index].take_if(clashes);
+        }
         if let Some(problem) = header.problem(&wanted) {
             return Err(Place::new(source).line(lines.number()).error(problem));
         }
         Ok(Some(Self { cells: Cells::new(header.separator), lines, header, readable: false }))
+    }
+
+    /// Whether the header has this column.
+    pub fn has(&self, column: usize) -> bool {
+        self.header.positions[column].is_some()
     }
 
     /// The header's names that were not asked for.

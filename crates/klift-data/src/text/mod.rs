@@ -1,6 +1,7 @@
 //! From bytes to named cells: lines, separators, headers, numbers and time stamps.
 
 mod cells;
+mod grid;
 mod header;
 mod lines;
 mod live;
@@ -8,6 +9,7 @@ mod number;
 mod stamp;
 mod table;
 
+pub use grid::read_grid;
 pub(crate) use header::Wanted;
 pub use live::{LiveCell, LiveTable};
 pub(crate) use number::same_label;
