@@ -3,6 +3,7 @@
 //! - What a machine is: [`Signals`], [`Episode`], and its [`Dynamics`] or any other [`System`].
 //! - What is asked of it: a [`Task`] and its [`Targets`].
 //! - Who does it: a [`Controller`], always run by a [`Supervisor`].
+//! - Where it rests, and how it moves near there: the [`local`] model.
 //! - What the numbers are: [`Real`], its 64-sample form [`Lanes`], and [`Matrix`].
 //!
 //! This crate does no I/O. Constructors validate and allocate; nothing that runs in a control
@@ -48,6 +49,7 @@ mod episode;
 mod error;
 mod interval;
 pub mod lanes;
+pub mod local;
 mod logged;
 mod real;
 mod signals;

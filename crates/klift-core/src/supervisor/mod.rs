@@ -3,6 +3,7 @@
 mod clock;
 mod history;
 
+use crate::local::SteadySolver;
 use crate::{
     Controller, Error, Fallback, Initial, Interval, Logged, Status, System, Targets, Task, Tick,
 };
@@ -49,6 +50,8 @@ pub struct Supervisor {
     targets: Targets,
     history: History,
     clock: Clock,
+    /// Present if any input starts at [`Initial::Steady`].
+    takeover: Option<SteadySolver>,
     /// The inputs and disturbances that have acted since the previous row.
     drive: Vec<f64>,
     bounds: Vec<Interval>,
@@ -67,6 +70,7 @@ impl Supervisor {
         controller: Box<dyn Controller>,
     ) -> Result<Self, Error> {
         task.validate(&system.describe())?;
+        let starts_steady = task.inputs.iter().any(|input| input.initial == Initial::Steady);
         let mut supervisor = Self {
             task: task.clone(),
             logged: system.logged().cloned(),
@@ -74,6 +78,7 @@ impl Supervisor {
             targets: Targets::new(task),
             history: History::new(system),
             clock: Clock::default(),
+            takeover: starts_steady.then(|| SteadySolver::for_takeover(system, task)),
             drive: vec![0.0; task.signals.drive_len()],
             bounds: vec![Interval::ALL; task.inputs.len()],
             request: vec![0.0; task.inputs.len()],
@@ -165,6 +170,11 @@ impl Supervisor {
     fn start(&mut self, row: &Measurement) {
         self.started = true;
         self.drive[self.task.inputs.len()..].copy_from_slice(row.disturbance);
+        // After bad rows the machine has been sent inputs, and the rate limits count from those.
+        if let (Some(solver), 0) = (&mut self.takeover, self.faults) {
+            solver.reset();
+            self.drive.copy_from_slice(solver.solve(row.state, row.disturbance).drive());
+        }
     }
 
     /// Corrects the previous inputs to what was really applied, and finds this tick's bounds.

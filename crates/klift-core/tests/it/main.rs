@@ -2,4 +2,5 @@
 
 mod dense;
 mod lanes;
+mod local;
 mod supervisor;
