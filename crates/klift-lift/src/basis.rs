@@ -194,6 +194,50 @@ impl Basis {
         }
     }
 
+    /// The derivative of [`advance`](Self::advance) on the variables, in reverse.
+    ///
+    /// `after` holds the variables that `increments` led to. `adjoint` comes as a gradient with
+    /// respect to them, and leaves as that with respect to the variables before the tick. The
+    /// gradient with respect to the increments is added to `increments_adjoint`.
+    #[inline(always)]
+    pub fn pull_back<R: Real>(
+        &self,
+        increments: &[R],
+        after: &[R],
+        adjoint: &mut [R],
+        increments_adjoint: &mut [R],
+    ) {
+        let (present, past) = adjoint[..self.variables.len()].split_at_mut(self.present);
+        let (mut slot, mut row) = (0, 0);
+        for (&role, scale) in self.roles.iter().zip(&self.scaling.states) {
+            if role == Role::Angle(AngleForm::Turn) {
+                let (by_sin, by_cos) = (present[slot], present[slot + 1]);
+                increments_adjoint[row] +=
+                    (by_sin * after[slot + 1] - by_cos * after[slot]) * scale.scale;
+                (present[slot], present[slot + 1]) =
+                    add_angles((by_sin, by_cos), (increments[row] * -scale.scale).sin_cos());
+            } else {
+                for part in 0..role.present() {
+                    increments_adjoint[row + part] += present[slot + part];
+                }
+            }
+            if self.delays > 0 {
+                let sources = match role.remembers_change() {
+                    true => &mut increments_adjoint[row..],
+                    false => &mut present[slot..],
+                };
+                for (source, &newest) in sources.iter_mut().zip(&past[row..][..role.increments()]) {
+                    *source += newest;
+                }
+            }
+            (slot, row) = (slot + role.present(), row + role.increments());
+        }
+        if let Some(block) = past.len().checked_div(self.delays) {
+            past.copy_within(block.., 0);
+            past[block * (self.delays - 1)..].fill(R::constant(0.0));
+        }
+    }
+
     /// Ages the delayed variables by a tick, and makes the tick that is ending the newest of them.
     #[inline(always)]
     fn remember<R: Real>(&self, present: &[R], increments: &[R], drive: &[R], past: &mut [R]) {

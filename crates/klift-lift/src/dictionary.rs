@@ -3,7 +3,7 @@
 use klift_core::{Matrix, Real};
 
 use crate::kernel::Kernel;
-use crate::{Basis, Error, Function, Spec, Term, build, names};
+use crate::{Basis, Error, Function, Spec, Term, build, names, network};
 
 /// The greatest length of a lifted vector.
 pub const MAX_LIFTED_SIZE: usize = 20_000;
@@ -13,7 +13,7 @@ pub const MAX_LIFTED_SIZE: usize = 20_000;
 pub struct Dictionary {
     basis: Basis,
     terms: Vec<Term>,
-    kernels: Vec<Kernel>,
+    pub(crate) kernels: Vec<Kernel>,
     size: usize,
 }
 
@@ -58,6 +58,22 @@ impl Dictionary {
             start += term.size();
         }
         Ok(Self { basis, terms, kernels, size })
+    }
+
+    /// This dictionary with each network's weights replaced by the next of `weights`, in the order
+    /// that its [`Term`] lists them.
+    pub fn with_network_weights(&self, weights: &[f64]) -> Result<Self, Error> {
+        let mut terms = self.terms.clone();
+        let slots: Vec<&mut Vec<f64>> = terms.iter_mut().flat_map(network::rows_mut).collect();
+        let len = slots.iter().map(|row| row.len()).sum();
+        klift_core::Error::check_size("network weights", len, weights.len())?;
+        slots.into_iter().flatten().zip(weights).for_each(|(slot, &weight)| *slot = weight);
+        let function = |kernel: &Kernel| match kernel {
+            Kernel::Function { function, .. } => Some(function.clone()),
+            _ => None,
+        };
+        let functions: Vec<Function> = self.kernels.iter().filter_map(function).collect();
+        Self::from_terms(self.basis.clone(), terms, &functions)
     }
 
     /// The basis, whose variables lead `z`.

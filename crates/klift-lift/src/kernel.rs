@@ -3,6 +3,7 @@
 use klift_core::{BilinearMap, Matrix, Real};
 
 use crate::basis::add_angles;
+use crate::network::Network;
 use crate::{Basis, Error, Function, Probe, Scale, Term};
 
 /// How closely a user's function must repeat its probes, relative to each feature's largest value.
@@ -27,6 +28,7 @@ pub(crate) enum Kernel {
     Fourier {
         affine: BilinearMap,
     },
+    Network(Network),
     Function {
         function: Function,
         arguments: Vec<(usize, Scale)>,
@@ -57,6 +59,7 @@ impl Kernel {
                 let rows = phases.iter().copied().zip(frequencies.iter().cloned());
                 Self::Fourier { affine: affine_map(arguments, rows) }
             }
+            Term::Network { arguments, layers } => Self::Network(Network::new(arguments, layers)),
             Term::Function { name, arguments, features, probes } => {
                 let function = functions.iter().find(|function| function.name() == name);
                 let function = function.ok_or_else(|| Error::MissingFunction(name.clone()))?;
@@ -79,6 +82,7 @@ impl Kernel {
     pub(crate) fn scratch_len(&self) -> usize {
         match self {
             Self::Function { arguments, .. } => arguments.len(),
+            Self::Network(network) => network.hidden_len(),
             _ => 0,
         }
     }
@@ -117,6 +121,7 @@ impl Kernel {
                     *feature = feature.cos();
                 }
             }
+            Self::Network(network) => network.evaluate(known, scratch, out),
             Self::Function { function, arguments } => {
                 for (physical, &(entry, scale)) in scratch.iter_mut().zip(arguments) {
                     *physical = scale.undo(known[entry]);
@@ -137,7 +142,10 @@ fn multiples<R: Real>(mut angle: (R, R), step: (R, R), out: &mut [R]) {
 }
 
 /// The map of `z` whose rows are each a constant and a slope for every one of `arguments`.
-fn affine_map(arguments: &[usize], rows: impl Iterator<Item = (f64, Vec<f64>)>) -> BilinearMap {
+pub(crate) fn affine_map(
+    arguments: &[usize],
+    rows: impl Iterator<Item = (f64, Vec<f64>)>,
+) -> BilinearMap {
     let reach = arguments.iter().max().map_or(0, |last| last + 1);
     let mut weights = Matrix::zeros(0, 1 + reach);
     for (constant, slopes) in rows {

@@ -29,6 +29,7 @@ pub(crate) fn of(basis: &Basis, terms: &[Term]) -> Vec<String> {
             }
             Term::Radial { .. } => names.extend(entries.map(|entry| format!("rbf{entry}"))),
             Term::Fourier { .. } => names.extend(entries.map(|entry| format!("rff{entry}"))),
+            Term::Network { .. } => names.extend(entries.map(|entry| format!("deep{entry}"))),
             Term::Function { features, .. } => names.extend_from_slice(features),
         }
     }

@@ -42,6 +42,13 @@ pub enum Term {
         /// One per feature.
         phases: Vec<f64>,
     },
+    /// The outputs of a neural network of `z[arguments]`, with tanh after each layer but the last.
+    Network {
+        /// Where its inputs are.
+        arguments: Vec<usize>,
+        /// Each layer has a row per output: its bias, and then its weight for each input.
+        layers: Vec<Vec<Vec<f64>>>,
+    },
     /// A user's [`Features`](crate::Features), which must be supplied again on loading.
     Function {
         /// The name of the code.
@@ -74,6 +81,7 @@ impl Term {
             Self::Waves { order, .. } => order.saturating_mul(2),
             Self::Radial { centres, .. } => centres.len(),
             Self::Fourier { phases, .. } => phases.len(),
+            Self::Network { layers, .. } => layers.last().map_or(0, Vec::len),
             Self::Function { features, .. } => features.len(),
         }
     }
@@ -96,6 +104,11 @@ impl Term {
                 let sized =
                     phases.len() == frequencies.len() && table(frequencies, arguments.len());
                 known(arguments) && sized && phases.iter().all(|phase| phase.is_finite())
+            }
+            Self::Network { arguments, layers } => {
+                let inputs = std::iter::once(arguments.len()).chain(layers.iter().map(Vec::len));
+                let sized = layers.iter().zip(inputs).all(|(layer, len)| table(layer, 1 + len));
+                known(arguments) && sized && !layers.is_empty()
             }
             Self::Function { arguments, features, probes, .. } => {
                 let fits = |p: &Probe| {

@@ -6,7 +6,7 @@ use klift_core::{Interval, Logged, Matrix, Residual, Signals, State, Summary};
 use klift_lift::{Basis, Dictionary, Function, Scaling, Term};
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Evidence, Form, InputLift, LogColumns, Model, Parts};
+use crate::{Error, Evidence, Form, InputLift, LogColumns, Model, Parts, Saturation};
 
 /// The version of the model file that this release writes, and the newest that it reads.
 pub const FORMAT_VERSION: u64 = 1;
@@ -38,6 +38,7 @@ struct ModelFile {
     delays: usize,
     scaling: Scaling,
     terms: Vec<Term>,
+    saturation: Option<Saturation>,
     logged: Option<LoggedEntry>,
     evidence: Evidence,
     weights: Vec<Vec<f64>>,
@@ -120,7 +121,8 @@ fn damaged(cause: impl std::fmt::Display) -> Error {
 
 impl ModelFile {
     fn of(model: &Model) -> Self {
-        let Parts { dictionary, lift, form, input_lift, weights, logged } = model.parts();
+        let Parts { dictionary, lift, form, input_lift, weights, saturation, logged } =
+            model.parts();
         let Signals { states, inputs, disturbances, dt } = model.signals().clone();
         let state = |State { name, angle, invariant }| StateEntry { name, angle, invariant };
         Self {
@@ -137,6 +139,7 @@ impl ModelFile {
             delays: dictionary.basis().delays(),
             scaling: dictionary.basis().scaling().clone(),
             terms: dictionary.terms().to_vec(),
+            saturation: saturation.clone(),
             logged: logged.as_ref().map(LoggedEntry::of),
             evidence: model.evidence().clone(),
             weights: weights.iter_rows().map(<[f64]>::to_vec).collect(),
@@ -158,6 +161,7 @@ impl ModelFile {
             form: self.form,
             input_lift: self.input_lift,
             weights: Matrix::from_rows(&self.weights),
+            saturation: self.saturation,
             logged: self.logged.map(LoggedEntry::into_logged),
         })?
         .with_columns(self.columns)

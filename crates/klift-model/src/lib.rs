@@ -36,7 +36,9 @@ mod form;
 mod matrices;
 mod model;
 mod predict;
+mod pull_back;
 mod rollout;
+mod saturation;
 mod step;
 mod tube;
 
@@ -49,4 +51,6 @@ pub use form::{Form, InputLift};
 pub use matrices::LiftedMatrices;
 pub use model::{Model, Parts};
 pub use predict::Simulator;
+pub use pull_back::Step;
+pub use saturation::Saturation;
 pub use tube::{Envelope, ErrorBound, Recursion, Tube, WithTube};

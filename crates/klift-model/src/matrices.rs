@@ -59,6 +59,7 @@ impl Model {
             form: if couplings.is_empty() { Form::Linear } else { Form::Bilinear },
             input_lift: InputLift::None,
             weights,
+            saturation: None,
             logged: None,
         })
     }

@@ -6,7 +6,7 @@ use klift_core::{BilinearMap, Logged, Matrix, Predictor, Rollout, Signals, Syste
 use klift_lift::Dictionary;
 
 use crate::rollout::ModelRollout;
-use crate::{Error, Evidence, Form, InputLift, LogColumns, Simulator};
+use crate::{Error, Evidence, Form, InputLift, LogColumns, Saturation, Simulator};
 
 /// Everything that a [`Model`] is made of.
 #[derive(Clone, Debug, PartialEq)]
@@ -22,6 +22,8 @@ pub struct Parts {
     /// `W`. Its columns follow `[1; φ] ⊗ [1; z]`, and a masked column is 0. Its rows are the
     /// basis's [increments](klift_lift::Basis), and then for a lifted form each feature's change.
     pub weights: Matrix,
+    /// Where a relifted model stops following its dictionary, if anywhere.
+    pub saturation: Option<Saturation>,
     /// The training data's ranges and residuals, if there was any data.
     pub logged: Option<Logged>,
 }
@@ -29,7 +31,7 @@ pub struct Parts {
 /// A Koopman model. It never changes, and a clone shares its memory.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Model {
-    parts: Arc<Parts>,
+    pub(crate) parts: Arc<Parts>,
     columns: Arc<LogColumns>,
     evidence: Arc<Evidence>,
     pub(crate) map: Arc<BilinearMap>,
@@ -68,6 +70,12 @@ impl Model {
         }
         if basis.angles() != form.angles() {
             return refuse("needs a basis with its own form of angles");
+        }
+        if let Some(saturation) = &parts.saturation {
+            if form.is_lifted() {
+                return refuse("cannot saturate; only the relifted form can");
+            }
+            saturation.validate(basis)?;
         }
         let map = Arc::new(BilinearMap::new(weights.clone(), factors));
         let model = Self {
@@ -150,11 +158,11 @@ impl System for Model {
     }
 
     fn predictor(&self) -> Box<dyn Predictor> {
-        Box::new(Simulator::new(self))
+        Box::new(Simulator::new(&self.without_stops()))
     }
 
     fn rollout(&self) -> Box<dyn Rollout> {
-        Box::new(ModelRollout::new(self))
+        Box::new(ModelRollout::new(&self.without_stops()))
     }
 }
 

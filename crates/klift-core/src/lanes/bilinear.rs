@@ -1,5 +1,7 @@
 //! The one matrix product that models, networks and random features share.
 
+use std::sync::OnceLock;
+
 use pulp::Arch;
 
 use super::product::Packed;
@@ -16,6 +18,8 @@ pub struct BilinearMap {
     /// Per block, how many leading entries of `z` it reads.
     reach: Vec<usize>,
     packed: Packed,
+    /// Each block transposed, built when the first derivative is asked for.
+    transposed: OnceLock<Box<Self>>,
 }
 
 impl BilinearMap {
@@ -32,7 +36,7 @@ impl BilinearMap {
         };
         let used: Vec<Vec<usize>> = (0..=factors).map(used).collect();
         let reach = used.iter().map(|entries| entries.last().map_or(0, |last| last + 1)).collect();
-        Self { packed: Packed::new(&weights, used), weights, reach }
+        Self { packed: Packed::new(&weights, used), weights, reach, transposed: OnceLock::new() }
     }
 
     /// `W`.
@@ -46,6 +50,32 @@ impl BilinearMap {
     #[inline]
     pub fn apply<R: Real>(&self, factors: &[R], vector: &[R], out: &mut [R]) {
         R::apply(self, factors, vector, out);
+    }
+
+    /// The length of the vector `z`.
+    pub fn vector_len(&self) -> usize {
+        self.weights.cols() / self.reach.len() - 1
+    }
+
+    /// Takes a gradient with respect to the map's result, and writes that with respect to `z`.
+    /// The first call allocates.
+    #[inline]
+    pub fn pull_back<R: Real>(&self, factors: &[R], adjoint: &[R], out: &mut [R]) {
+        let transposed = self.transposed.get_or_init(|| Box::new(self.transpose()));
+        transposed.apply(factors, adjoint, &mut out[..self.vector_len()]);
+    }
+
+    fn transpose(&self) -> Self {
+        let (blocks, len, height) = (self.reach.len(), self.vector_len(), 1 + self.weights.rows());
+        let mut weights = Matrix::zeros(len, blocks * height);
+        for (row, values) in self.weights.iter_rows().enumerate() {
+            for (block, values) in values.chunks_exact(1 + len).enumerate() {
+                for (entry, &value) in values[1..].iter().enumerate() {
+                    weights[(entry, block * height + 1 + row)] = value;
+                }
+            }
+        }
+        Self::new(weights, blocks - 1)
     }
 
     pub(crate) fn apply_scalar(&self, factors: &[f64], vector: &[f64], out: &mut [f64]) {

@@ -2,14 +2,17 @@
 //!
 //! There is one source for every instruction set (AVX-512, AVX2, NEON, portable). [`vectorize`]
 //! compiles a closure for each and picks one at run time; plain loops over [`Lanes`] inside it
-//! become vector instructions. Only the matrix product of [`BilinearMap`] names vectors itself.
+//! become vector instructions. Only the products of [`BilinearMap`] and [`WeightGradient`] name
+//! vectors themselves.
 
 mod bilinear;
 mod dispatch;
 pub mod math;
 mod number;
+mod outer;
 mod product;
 
 pub use bilinear::BilinearMap;
 pub use dispatch::{Cpu, instruction_set, vectorize};
-pub use number::{LANES, Lanes};
+pub use number::{LANES, Lanes, add};
+pub use outer::WeightGradient;

@@ -31,6 +31,14 @@ impl Lanes {
     }
 }
 
+/// `sums += terms`, entry by entry, as far as the shorter goes.
+#[inline(always)]
+pub fn add<R: Real>(sums: &mut [R], terms: &[R]) {
+    for (sum, &term) in sums.iter_mut().zip(terms) {
+        *sum += term;
+    }
+}
+
 impl std::ops::Index<usize> for Lanes {
     type Output = f32;
 

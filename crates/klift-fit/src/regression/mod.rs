@@ -52,6 +52,7 @@ pub fn least_squares(
         lift: structure.lift.to_string(),
         form: structure.form,
         input_lift: structure.input_lift,
+        saturation: None,
         logged: None,
     })?;
     let regressors = selection.kept.len();

@@ -1,6 +1,7 @@
 //! Tests of the public interface.
 
 mod file;
+mod pull_back;
 mod step;
 
 use klift_core::{Logged, Matrix, Residual, Signals, Summary};
@@ -36,5 +37,14 @@ fn rich_model(form: Form) -> Model {
     let summary = Summary::of(windows.column(0));
     let residuals = vec![Residual { rms: 0.1, max: 0.3 }; 3];
     let logged = Some(Logged { states: vec![summary; 3], drives: vec![summary; 2], residuals });
-    Model::new(Parts { dictionary, lift: lift.into(), form, input_lift, weights, logged }).unwrap()
+    Model::new(Parts {
+        dictionary,
+        lift: lift.into(),
+        form,
+        input_lift,
+        weights,
+        saturation: None,
+        logged,
+    })
+    .unwrap()
 }

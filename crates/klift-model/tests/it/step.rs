@@ -96,7 +96,15 @@ fn lifting_once_and_lifting_again_are_different_models() {
         let dictionary =
             Dictionary::new(basis.unwrap(), &lift.parse().unwrap(), &Matrix::default(), 0).unwrap();
         let weights = Matrix::from_rows(weights);
-        let model = Model::new(Parts { dictionary, lift, form, input_lift, weights, logged: None });
+        let model = Model::new(Parts {
+            dictionary,
+            lift,
+            form,
+            input_lift,
+            weights,
+            saturation: None,
+            logged: None,
+        });
         let mut simulator = Simulator::new(&model.unwrap());
         simulator.start(&[1.0, 1.0]);
         simulator.step(&[]);
