@@ -26,7 +26,7 @@ pub trait Plant: System {
         DEFAULT_EPISODE_STEPS
     }
 
-    /// The input that holds the standard target. A run's cost weights the inputs about it.
+    /// The input that holds the standard target.
     fn steady_input(&self) -> Vec<f64> {
         vec![0.0; self.describe().inputs.len()]
     }

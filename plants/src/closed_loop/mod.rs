@@ -1,6 +1,7 @@
 //! Running a plant under a controller.
 
 mod run;
+mod steady;
 mod wiring;
 
 use std::time::Instant;
@@ -13,6 +14,7 @@ use crate::plant::is_lost;
 use crate::random::streams;
 use crate::{Disturbance, Noise, Plant, Site};
 pub use run::Run;
+use steady::steady_input;
 use wiring::{Wiring, gather};
 
 type Condition<'a> = Box<dyn Fn(&[f64]) -> bool + Send + Sync + 'a>;
@@ -97,16 +99,17 @@ impl<'a> ClosedLoop<'a> {
         let drawn = self.plant.start().draw(&mut stream());
         let start = self.start.as_ref().unwrap_or(&drawn);
         self.validate(&signals, start)?;
+        let wiring = Wiring::new(&supervisor.task().signals, &signals)?;
+        supervisor.reset();
         let mut rig = Rig {
-            wiring: Wiring::new(&supervisor.task().signals, &signals)?,
             surroundings: Surroundings::new(&self.disturbances, &signals, stream)?,
-            steady_input: self.plant.steady_input(),
+            steady_input: steady_input(self.plant, supervisor, &wiring)?,
+            wiring,
             run: Run::new(signals),
             supervisor,
         };
         let (mut plant, mut predictor) = (self.plant, self.plant.predictor());
         let (mut state, mut next) = (start.clone(), start.clone());
-        rig.supervisor.reset();
         for tick in 0..self.steps {
             if (self.is_done)(&state) {
                 break;

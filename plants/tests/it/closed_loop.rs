@@ -1,5 +1,5 @@
-use klift_core::{Dynamics, Real, Signals};
-use klift_plants::{ClosedLoop, Disturbance, Noise, Run, Site, Unicycle};
+use klift_core::{Controller, Dynamics, Real, Signals, Status, Supervisor, Tick};
+use klift_plants::{ClosedLoop, Disturbance, Noise, Pendulum, Plant, Run, Site, Unicycle};
 
 use crate::assert_close;
 use crate::tank::{TANK, Tank, halver};
@@ -130,4 +130,23 @@ fn a_bad_set_up_is_named() {
     assert!(refusal(from_one(usize::MAX), model()).contains("fewer"));
     let wide = from_one(1).disturb(Site::Input, Disturbance::Constant(vec![0.0; 2]));
     assert!(refusal(wide, model()).contains("disturbance of the inputs"));
+}
+
+#[test]
+fn resting_on_any_set_point_costs_nothing() {
+    struct Constant(f64);
+
+    impl Controller for Constant {
+        fn control(&mut self, _: &Tick, input: &mut [f64]) -> Status {
+            input[0] = self.0;
+            Status::Ok
+        }
+    }
+
+    let (plant, angle) = (Pendulum::default(), 2.9f64);
+    let holding = Box::new(Constant(-5.0 * angle.sin()));
+    let mut supervisor = Supervisor::new(&plant, &plant.task(), holding).unwrap();
+    supervisor.set_target(0, angle);
+    let run = ClosedLoop::new(&plant).start(&[angle, 0.0]).run(&mut supervisor).unwrap();
+    assert!(run.cost() < 1e-15, "{}", run.cost());
 }
