@@ -18,19 +18,31 @@
 //! ```
 
 mod criterion;
+mod diagnosis;
 mod error;
 mod evidence;
 mod regression;
 mod report;
+mod sample;
+mod search;
 mod settings;
 mod structure;
 mod tube;
+mod validation;
+mod warning;
 
 pub use criterion::{gain_criterion, gain_variation};
+pub use diagnosis::InputOrigin;
 pub use error::Error;
 pub use evidence::examine;
 pub use regression::{MAX_REGRESSORS, least_squares};
-pub use report::{Fitted, Report, Warning};
-pub use settings::{Settings, fit};
+pub use report::{Candidate, Choice, Fitted, Progress, Report, Stage};
+pub use search::{fit, fit_with_progress};
+pub use settings::{DEFAULT_MAX_DELAYS, Settings};
 pub use structure::Structure;
 pub use tube::{TubeError, calibrate_tube, covering_bound, least_squares_bound, tube_errors};
+pub use validation::{
+    DEFAULT_HORIZON, Divergence, Errors, Mode, Residuals, Validation, one_step_errors, spectrum,
+    validate,
+};
+pub use warning::Warning;

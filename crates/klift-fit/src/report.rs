@@ -1,13 +1,8 @@
 //! What a fit found out, besides the model.
 
-use std::fmt;
-
 use klift_model::Model;
 
-use crate::Structure;
-
-/// A warning lists this many names, and counts the rest.
-const LISTED_NAMES: usize = 6;
+use crate::{InputOrigin, Structure, Validation, Warning};
 
 /// A model, with the account of its fit.
 #[derive(Clone, Debug)]
@@ -31,52 +26,51 @@ pub struct Report {
     pub condition: f64,
     /// What the user should know.
     pub warnings: Vec<Warning>,
+    /// Why [`fit`](crate::fit) chose this shape. Plain least squares chooses nothing.
+    pub choice: Option<Choice>,
 }
 
-/// Something about a fit that the user should know.
+/// The evidence for a model's shape.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Warning {
-    /// These episodes are too short for the delays, and were skipped.
-    ShortEpisodes(Vec<String>),
-    /// This input or disturbance never changes.
-    Unexcited(String),
-    /// These regressors never change, and were dropped.
-    Constant(Vec<String>),
-    /// These regressors are linear combinations of earlier ones, and were dropped.
-    Redundant(Vec<String>),
-    /// The regressors have this large condition number, and the ridge is too small to help.
-    IllConditioned(f64),
+pub struct Choice {
+    /// The errors of that shape on rows that it was not fitted to. If there are no
+    /// [`candidates`](Self::candidates), the log was too short or the shape too large to hold rows
+    /// out, and they are the model's errors on its own training rows.
+    pub validation: Validation,
+    /// Every shape that was scored, the chosen one first and the rest in order of preference.
+    pub candidates: Vec<Candidate>,
+    /// Where each input that varies came from.
+    pub inputs: Vec<InputOrigin>,
+    /// Whether the log seems to come from a closed loop. Long open-loop predictions then favour
+    /// wrong models, so candidates were judged over a few steps only.
+    pub closed_loop: bool,
 }
 
-impl fmt::Display for Warning {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::ShortEpisodes(labels) => {
-                write!(f, "skipped as too short for the delays: {}", list(labels, "; "))
-            }
-            Self::Unexcited(name) => write!(
-                f,
-                "`{name}` is unexcited: it never changes, so the model takes it to have no effect"
-            ),
-            Self::Constant(names) => write!(f, "dropped as constant: {}", list(names, ", ")),
-            Self::Redundant(names) => write!(
-                f,
-                "the regressors lack full rank; dropped as redundant: {}",
-                list(names, ", ")
-            ),
-            Self::IllConditioned(condition) => write!(
-                f,
-                "the regressors are nearly redundant (condition number {condition:.0e}), so the \
-                 weights may be wild; use a smaller dictionary or a larger ridge"
-            ),
-        }
-    }
+/// A shape that the search scored.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Candidate {
+    /// The shape, with the ridge that suited it best.
+    pub structure: Structure,
+    /// The regressors that it kept.
+    pub regressors: usize,
+    /// Its [score](crate::Errors::score) on the held-out rows.
+    pub score: f64,
 }
 
-fn list(names: &[String], separator: &str) -> String {
-    let (listed, rest) = names.split_at(names.len().min(LISTED_NAMES));
-    match rest.len() {
-        0 => listed.join(separator),
-        more => format!("{} and {more} more", listed.join(separator)),
-    }
+/// How far a fit has come.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Progress {
+    /// What it is doing.
+    pub stage: Stage,
+    /// The share of that which is done, from 0 to 1. A search often ends well before 1.
+    pub done: f64,
+}
+
+/// The parts of a fit, in order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    /// Scoring candidates on a sample of the log.
+    Searching,
+    /// Fitting the chosen one to every row.
+    Fitting,
 }

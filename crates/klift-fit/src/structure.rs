@@ -15,6 +15,8 @@ pub struct Structure {
     pub form: Form,
     /// Whether a relifted model's regressor is bilinear. The other forms settle that themselves.
     pub coupled: bool,
+    /// Whether a relifted model's inputs multiply its features too, and not only its variables.
+    pub coupled_features: bool,
     /// The dictionary's features.
     pub lift: Spec,
     /// The input features. A linear model has none.
@@ -24,6 +26,8 @@ pub struct Structure {
     /// The penalty on each squared weight, beside the mean squared error, when every regressor is
     /// scaled to deviation 1. The constant term is free of it.
     pub ridge: f64,
+    /// A further penalty on every regressor that is not linear in the variables and the drive.
+    pub nonlinear_ridge: f64,
     /// Seeds the dictionary's random choices.
     pub seed: u64,
 }
@@ -34,10 +38,12 @@ impl Structure {
         Self {
             form,
             coupled: true,
+            coupled_features: true,
             lift: Spec::default(),
             input_lift: InputLift::None,
             delays: 0,
             ridge: DEFAULT_RIDGE,
+            nonlinear_ridge: 0.0,
             seed: 0,
         }
     }
@@ -51,14 +57,21 @@ impl Structure {
         }
     }
 
+    /// Whether inputs multiply the dictionary's features.
+    pub(crate) fn couples_features(&self) -> bool {
+        self.is_coupled() && (self.coupled_features || self.form.is_lifted())
+    }
+
     pub(crate) fn validate(&self) -> Result<(), klift_core::Error> {
         if self.form == Form::Linear && self.input_lift != InputLift::None {
             let why = "takes no input features; use the bilinear or the relifted form";
             return Err(klift_core::Error::invalid("the linear form", why));
         }
-        if !(self.ridge.is_finite() && self.ridge >= 0.0) {
-            let why = format!("must be 0 or more, not {}", self.ridge);
-            return Err(klift_core::Error::invalid("the ridge", why));
+        for ridge in [self.ridge, self.nonlinear_ridge] {
+            if !(ridge.is_finite() && ridge >= 0.0) {
+                let why = format!("must be 0 or more, not {ridge}");
+                return Err(klift_core::Error::invalid("the ridge", why));
+            }
         }
         Ok(())
     }
@@ -68,8 +81,14 @@ impl fmt::Display for Structure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}", self.form)?;
         if self.form == Form::Relifted {
-            f.write_str(if self.coupled { " (bilinear)" } else { " (linear)" })?;
+            f.write_str(match (self.coupled, self.coupled_features) {
+                (true, true) => " (bilinear)",
+                (true, false) => " (bilinear in the state)",
+                (false, _) => " (linear)",
+            })?;
         }
-        write!(f, ", lift {}, input lift {}, {} delays", self.lift, self.input_lift, self.delays)
+        let plural = if self.delays == 1 { "" } else { "s" };
+        let Self { lift, input_lift, delays, .. } = self;
+        write!(f, ", lift {lift}, input lift {input_lift}, {delays} delay{plural}")
     }
 }

@@ -1,11 +1,9 @@
-//! The regression's columns, and the pass over the log that factorises them.
+//! The regression's columns.
 
-use klift_core::{Episode, Matrix};
+use klift_core::Matrix;
 use klift_lift::{Dictionary, Variable};
-use klift_model::{Form, InputLift};
+use klift_model::{Form, InputLift, Model, Parts};
 
-use super::factor::Factor;
-use super::qr::StreamingQr;
 use crate::{Error, Structure};
 
 /// The most columns that a regression may have. Its factor then takes about 400 MB.
@@ -21,6 +19,7 @@ pub(crate) struct Column {
 /// The regressors of a structure, simplest first, since of two redundant ones the first is kept:
 /// the constant, the present state, the drive, the delays and features, the input features, and
 /// the couplings.
+#[derive(Clone)]
 pub(crate) struct Design {
     pub(crate) dictionary: Dictionary,
     pub(crate) form: Form,
@@ -34,13 +33,15 @@ impl Design {
         let drives = dictionary.basis().signals().drive_len();
         let factors = structure.input_lift.size(drives);
         let coupled = if structure.is_coupled() { factors } else { 0 };
-        let count = coupled.saturating_mul(size).saturating_add(1 + size + factors);
+        let variables = dictionary.basis().variables().len();
+        let reach = if structure.couples_features() { size } else { variables };
+        let count = coupled.saturating_mul(reach).saturating_add(1 + size + factors);
         if count > MAX_REGRESSORS {
             return Err(Error::TooLarge(count));
         }
         let of_state = |entry| Column { factor: 0, entry };
         let of_drive = |factor| Column { factor, entry: 0 };
-        let couplings = |factor| (1..=size).map(move |entry| Column { factor, entry });
+        let couplings = |factor| (1..=reach).map(move |entry| Column { factor, entry });
         let columns = (0..=present)
             .map(of_state)
             .chain((1..=drives).map(of_drive))
@@ -78,44 +79,41 @@ impl Design {
         columns.iter().map(name).collect()
     }
 
-    /// Lifts every row of `episodes` once, and reduces the regression to its triangular factor.
-    pub(crate) fn factorise(&self, episodes: &[Episode]) -> Result<Factor, Error> {
-        let (dictionary, basis) = (&self.dictionary, self.dictionary.basis());
-        let increments = basis.increments().len();
-        let features =
-            if self.form.is_lifted() { basis.variables().len() } else { dictionary.size() };
-        let features = 1 + features..1 + dictionary.size();
-        // Both lifted vectors, and the input features, open with their constant 1.
-        let (mut now, mut next) = (vec![1.0; features.end], vec![1.0; features.end]);
-        let mut factors = vec![1.0; 1 + self.factors()];
-        let mut window = vec![0.0; basis.window_len()];
-        let mut scratch = vec![0.0; dictionary.scratch_len()];
-        let mut regressors = vec![0.0; self.columns.len()];
-        let mut targets = vec![0.0; increments + features.len()];
-        let mut qr = StreamingQr::new(regressors.len(), targets.len());
-        for episode in episodes {
-            for row in basis.delays()..episode.len() {
-                std::mem::swap(&mut now, &mut next);
-                episode.window(row, &mut window);
-                dictionary.lift_into(&window, &mut next[1..], &mut scratch);
-                if row == basis.delays() {
-                    continue;
-                }
-                let (states, drive) = (episode.states(), episode.drives().row(row - 1));
-                self.input_lift.evaluate(&basis.scaling().drives, drive, &mut factors[1..]);
-                for (regressor, column) in regressors.iter_mut().zip(&self.columns) {
-                    *regressor = factors[column.factor] * now[column.entry];
-                }
-                basis.measure_increments(states.row(row - 1), states.row(row), &mut targets);
-                let moved = next[features.clone()].iter().zip(&now[features.clone()]);
-                for (target, (next, now)) in targets[increments..].iter_mut().zip(moved) {
-                    *target = next - now;
-                }
-                qr.push(&regressors, &targets);
-            }
-        }
-        let triangle = qr.finish();
-        if triangle.is_finite() { Ok(Factor::new(triangle)) } else { Err(Error::Overflow) }
+    /// How many features are targets too, after the increments.
+    pub(crate) fn predicted_features(&self) -> usize {
+        let features = self.dictionary.size() - self.dictionary.basis().variables().len();
+        if self.form.is_lifted() { features } else { 0 }
+    }
+
+    /// The number of targets, which is that of the rows of `W`.
+    pub(crate) fn targets(&self) -> usize {
+        self.dictionary.basis().increments().len() + self.predicted_features()
+    }
+
+    /// Whether a column is anything but the constant, a variable or a drive.
+    pub(crate) fn is_nonlinear(&self, column: usize) -> bool {
+        let (Column { factor, entry }, basis) = (self.columns[column], self.dictionary.basis());
+        factor > basis.signals().drive_len()
+            || entry > basis.variables().len()
+            || factor * entry > 0
+    }
+
+    /// The penalty that `structure` puts on a column's weights.
+    pub(crate) fn ridge(&self, column: usize, structure: &Structure) -> f64 {
+        structure.ridge + if self.is_nonlinear(column) { structure.nonlinear_ridge } else { 0.0 }
+    }
+
+    /// The model of `structure` with these `weights`, and no memory of its log.
+    pub(crate) fn model(&self, structure: &Structure, weights: Matrix) -> Result<Model, Error> {
+        Ok(Model::new(Parts {
+            weights,
+            dictionary: self.dictionary.clone(),
+            lift: structure.lift.to_string(),
+            form: self.form,
+            input_lift: self.input_lift,
+            saturation: None,
+            logged: None,
+        })?)
     }
 
     /// Lays out a solution, which has a row for each of the `kept` columns, as a model's `W`.
@@ -131,7 +129,8 @@ impl Design {
         weights
     }
 
-    fn factors(&self) -> usize {
+    /// The number of input features.
+    pub(crate) fn factors(&self) -> usize {
         self.input_lift.size(self.dictionary.basis().signals().drive_len())
     }
 }

@@ -39,19 +39,13 @@ impl Factor {
     /// Goes through `columns` in order, and keeps each that earlier ones do not explain.
     /// The constant, column 0, is always kept and is not listed.
     pub(crate) fn select(&self, columns: impl IntoIterator<Item = usize>) -> Selection {
-        let full = &self.triangle;
         let columns: Vec<usize> = std::iter::once(0).chain(columns).collect();
-        let sources: Vec<usize> = columns.iter().copied().chain(full.rows()..full.cols()).collect();
-        let rows = columns.iter().max().map_or(1, |last| last + 1);
-        let mut work = Matrix::from_fn(rows, sources.len(), |row, col| full[(row, sources[col])]);
+        let mut work = self.triangle_of(&columns);
         let (mut places, mut spreads) = (vec![0], vec![0.0]);
         let (mut constant, mut redundant) = (Vec::new(), Vec::new());
-        // Below this row, every column so far is 0.
-        let mut last = 0;
         for (place, &column) in columns.iter().enumerate().skip(1) {
-            last = column.max(last);
             let length = |from: usize| {
-                (from..=last).map(|row| work[(row, place)].powi(2)).sum::<f64>().sqrt()
+                (from..=place).map(|row| work[(row, place)].powi(2)).sum::<f64>().sqrt()
             };
             let (pivot, spread) = (places.len(), length(1));
             if spread <= CONSTANT_SHARE * length(0) {
@@ -59,16 +53,31 @@ impl Factor {
             } else if length(pivot) <= REDUNDANT_SHARE * spread {
                 redundant.push(column);
             } else {
-                (pivot + 1..=last).for_each(|row| eliminate(&mut work, pivot, row, place));
+                (pivot + 1..=place).for_each(|row| eliminate(&mut work, pivot, row, place));
                 places.push(place);
                 spreads.push(spread);
             }
         }
         let kept: Vec<usize> = places.iter().map(|&place| columns[place]).collect();
-        places.extend(columns.len()..sources.len());
+        places.extend(columns.len()..work.cols());
         let triangle =
             Matrix::from_fn(kept.len(), places.len(), |row, col| work[(row, places[col])]);
         Selection { kept, constant, redundant, triangle, spreads }
+    }
+
+    /// `[R, QᵀY]` of `columns` alone.
+    fn triangle_of(&self, columns: &[usize]) -> Matrix {
+        let (full, width) = (&self.triangle, self.triangle.rows());
+        if columns.iter().copied().eq(0..width) {
+            return full.clone();
+        }
+        let mut qr = StreamingQr::new(columns.len(), full.cols() - width);
+        let mut picked = vec![0.0; columns.len()];
+        for row in full.iter_rows().take(columns.iter().max().map_or(0, |last| last + 1)) {
+            picked.iter_mut().zip(columns).for_each(|(entry, &column)| *entry = row[column]);
+            qr.push(&picked, &row[width..]);
+        }
+        qr.finish()
     }
 }
 

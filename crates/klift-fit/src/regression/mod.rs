@@ -3,6 +3,8 @@
 mod checks;
 mod design;
 mod factor;
+mod pass;
+mod pool;
 mod qr;
 
 use std::borrow::Cow;
@@ -12,9 +14,10 @@ use klift_lift::{Basis, Dictionary, Scaling, sample_windows};
 use klift_model::{Model, Parts};
 
 use crate::{Error, Fitted, Report, Structure, Warning};
-use design::Design;
+pub(crate) use design::Design;
 pub use design::MAX_REGRESSORS;
 pub(crate) use factor::Factor;
+pub(crate) use pool::{Pool, Reduced};
 pub(crate) use qr::StreamingQr;
 
 /// Fits `structure` to `episodes`, minimising the one-step error.
@@ -25,6 +28,16 @@ pub fn least_squares(
     signals: &Signals,
     episodes: &[Episode],
     structure: &Structure,
+) -> Result<Fitted, Error> {
+    least_squares_watched(signals, episodes, structure, &|_| {})
+}
+
+/// [`least_squares`], with `progress` told the share of the rows that is done.
+pub(crate) fn least_squares_watched(
+    signals: &Signals,
+    episodes: &[Episode],
+    structure: &Structure,
+    progress: &dyn Fn(f64),
 ) -> Result<Fitted, Error> {
     structure.validate()?;
     let (episodes, skipped) = usable(signals, episodes, structure.delays)?;
@@ -38,7 +51,7 @@ pub fn least_squares(
     let dictionary = Dictionary::new(basis, &structure.lift, &windows, structure.seed)?;
 
     let design = Design::new(dictionary, structure)?;
-    let factor = design.factorise(&episodes)?;
+    let factor = pass::factorise(std::slice::from_ref(&design), &episodes, progress)?;
     let selection = factor.select(1..design.columns.len());
     let pairs = episodes.iter().map(|episode| episode.pairs(structure.delays)).sum();
     checks::identifiable(&design, &factor, &selection, pairs)?;
@@ -46,18 +59,27 @@ pub fn least_squares(
     let condition = selection.condition();
     let mut warnings = Vec::from_iter(skipped);
     warnings.extend(checks::warnings(&design, &selection, condition, structure.ridge));
-    let model = Model::new(Parts {
-        weights: design.weights(&selection.kept, &selection.solve(|_| structure.ridge)),
-        dictionary: design.dictionary,
-        lift: structure.lift.to_string(),
-        form: structure.form,
-        input_lift: structure.input_lift,
-        saturation: None,
-        logged: None,
-    })?;
+    let solution = selection.solve(|column| design.ridge(column, structure));
+    let model = design.model(structure, design.weights(&selection.kept, &solution))?;
     let regressors = selection.kept.len();
-    let report = Report { structure: structure.clone(), pairs, regressors, condition, warnings };
+    let structure = structure.clone();
+    let report = Report { structure, pairs, regressors, condition, warnings, choice: None };
     Ok(Fitted { model: with_residuals(&model, logged, &episodes)?, report })
+}
+
+/// Refuses episodes that do not match `signals`, are not finite, or hold no pair at all.
+pub(crate) fn check_episodes(
+    signals: &Signals,
+    episodes: &[Episode],
+    delays: usize,
+) -> Result<(), Error> {
+    signals.validate()?;
+    episodes.iter().try_for_each(|episode| episode.validate(signals, episode.len()))?;
+    if episodes.iter().all(|episode| episode.pairs(delays) == 0) {
+        let longest = episodes.iter().map(Episode::len).max().unwrap_or(0);
+        return Err(Error::NoPairs { delays, longest });
+    }
+    Ok(())
 }
 
 /// Checks the episodes, and leaves out those that hold no pair.
@@ -66,13 +88,8 @@ fn usable<'a>(
     episodes: &'a [Episode],
     delays: usize,
 ) -> Result<(Cow<'a, [Episode]>, Option<Warning>), Error> {
-    signals.validate()?;
-    episodes.iter().try_for_each(|episode| episode.validate(signals, episode.len()))?;
+    check_episodes(signals, episodes, delays)?;
     let is_short = |episode: &Episode| episode.pairs(delays) == 0;
-    if episodes.iter().all(is_short) {
-        let longest = episodes.iter().map(Episode::len).max().unwrap_or(0);
-        return Err(Error::NoPairs { delays, longest });
-    }
     let label = |(episode, number): (&Episode, usize)| match episode.label() {
         "" => format!("episode {number}"),
         label => label.to_owned(),

@@ -1,0 +1,144 @@
+//! Choosing what the settings leave open, by multi-step error on held-out rows.
+
+mod climb;
+mod folds;
+mod merit;
+mod space;
+mod survey;
+mod trial;
+mod verdict;
+mod work;
+
+use klift_core::{Episode, Signals};
+
+use crate::diagnosis::held_rows;
+use crate::regression::{check_episodes, least_squares_watched};
+use crate::sample::total_pairs;
+use crate::validation::check_horizon;
+use crate::{
+    Choice, Error, Fitted, InputOrigin, Progress, Settings, Stage, Structure, Validation, Warning,
+    examine, validate,
+};
+use climb::Climb;
+use folds::Fold;
+use space::{Shape, Space};
+use survey::Survey;
+use trial::Trial;
+use verdict::Verdict;
+
+/// With fewer pairs none is held out, and the simplest shape is taken.
+const LEAST_PAIRS: usize = 12;
+
+/// Fits a model to `episodes`, and chooses whatever `settings` leave open.
+///
+/// Candidates are fitted to a part of the log and scored on the rest, in the rollout that will be
+/// used. The most accurate wins, or of near-equal ones the simplest, and never one that scores
+/// worse than the linear baseline. It is then fitted to every row. The work is bounded by a count,
+/// and the result has the same bits on any number of threads.
+pub fn fit(signals: &Signals, episodes: &[Episode], settings: &Settings) -> Result<Fitted, Error> {
+    fit_with_progress(signals, episodes, settings, &|_| {})
+}
+
+/// [`fit`], which tells `progress` how far it has come. It calls it on this thread only.
+pub fn fit_with_progress(
+    signals: &Signals,
+    episodes: &[Episode],
+    settings: &Settings,
+    progress: &dyn Fn(Progress),
+) -> Result<Fitted, Error> {
+    check_horizon(settings.horizon)?;
+    check_episodes(signals, episodes, settings.delays.unwrap_or(0))?;
+    let survey = Survey::new(signals, episodes, settings);
+    let space = Space { signals, settings, max_delays: survey.max_delays };
+    let verdict = search(&survey, space, total_pairs(episodes), progress);
+
+    let report = |done| progress(Progress { stage: Stage::Fitting, done });
+    let structure = match &verdict {
+        Some(verdict) => verdict.entries[0].outcome.structure.clone(),
+        None => space.structure(&Shape::LINEAR),
+    };
+    report(0.0);
+    let mut fitted = least_squares_watched(signals, episodes, &structure, &report)?;
+    explain(&mut fitted, &survey, verdict, settings)?;
+    let model = examine(fitted.model, &survey.sample, survey.horizon)?;
+    Ok(Fitted { model, ..fitted })
+}
+
+fn search(
+    survey: &Survey,
+    space: Space,
+    log_pairs: usize,
+    progress: &dyn Fn(Progress),
+) -> Option<Verdict> {
+    let Survey { signals, sample, logged, max_delays, .. } = survey;
+    let folds = Fold::split(sample, *max_delays);
+    if log_pairs < LEAST_PAIRS || folds.is_empty() {
+        return None;
+    }
+    let trial = Trial::new((signals, logged), sample, &folds, *max_delays, survey.scored_horizon());
+    let tune = space.settings.ridge.is_none() && !survey.closed_loop;
+    let mut climb = Climb::new(&trial, tune, log_pairs, progress);
+    // With delays, a late input is a function of the past states, and no model is identifiable.
+    let late = survey.inputs.iter().any(|input| input.seems_late && input.is_determined());
+    climb.explore(if late && space.settings.delays.is_none() {
+        Space { max_delays: 0, ..space }
+    } else {
+        space
+    });
+    Verdict::of(climb, space, logged)
+}
+
+/// Adds to a fit's report the evidence for its shape, and every warning.
+fn explain(
+    fitted: &mut Fitted,
+    survey: &Survey,
+    verdict: Option<Verdict>,
+    settings: &Settings,
+) -> Result<(), Error> {
+    let Fitted { model, report } = fitted;
+    let warnings = &mut report.warnings;
+    keep_users_own(warnings, survey.signals, &report.structure, settings);
+    warnings.extend(survey.inputs.iter().filter_map(InputOrigin::warning));
+    warnings.extend(held_rows(survey.signals, &survey.sample));
+    let candidates = verdict.as_ref().map(Verdict::candidates).unwrap_or_default();
+    let validation = match verdict {
+        Some(Verdict { mut entries, baseline, runs, hold_still, warnings: found }) => {
+            warnings.extend(found);
+            let (errors, linear) =
+                (entries.swap_remove(0).outcome.errors, baseline.map(|b| b.outcome.errors));
+            Validation::new((model, &survey.sample), runs, errors, linear, hold_still)
+        }
+        None => validate(model, &survey.sample, Some(survey.scored_horizon()))?,
+    };
+    warnings.extend_from_slice(&validation.warnings);
+    if !survey.closed_loop && validation.model.divergence.is_none() {
+        warnings.extend(survey.free_run_divergence(model).map(Warning::Unstable));
+    }
+    let (inputs, closed_loop) = (survey.inputs.clone(), survey.closed_loop);
+    report.choice = Some(Choice { validation, candidates, inputs, closed_loop });
+    Ok(())
+}
+
+/// Columns that the search proposed and then dropped are no concern of the user's. Unless the
+/// whole shape was given, only the signals themselves are named as dropped.
+fn keep_users_own(
+    warnings: &mut Vec<Warning>,
+    signals: &Signals,
+    structure: &Structure,
+    settings: &Settings,
+) {
+    let given_lift = settings.lift.is_some() || structure.lift.parts.is_empty();
+    let given_delays = settings.delays.is_some() || structure.delays == 0;
+    if given_lift && given_delays && (settings.form.is_some() || !structure.is_coupled()) {
+        return;
+    }
+    let is_signal =
+        |name: &String| signals.state_names().chain(signals.drive_names()).any(|s| s == name);
+    warnings.retain_mut(|warning| match warning {
+        Warning::Constant(names) | Warning::Redundant(names) => {
+            names.retain(is_signal);
+            !names.is_empty()
+        }
+        _ => true,
+    });
+}
