@@ -71,6 +71,27 @@ pub fn undetectable_mode(a: &Matrix, c: &Matrix) -> Result<Option<Mode>, Error> 
     unstabilisable_mode(&a.transpose(), &c.transpose())
 }
 
+/// The modes of a closed loop that do not decay, if a regulator may leave them all: each is on the
+/// unit circle, and the weight `q` does not see it.
+pub(crate) fn harmless_lasting_modes(closed_loop: &Matrix, q: &Matrix) -> Option<usize> {
+    let pairs = eigenpairs(closed_loop).ok()?;
+    let lasting = pairs.iter().take_while(|pair| pair.value.norm() >= 1.0 - CIRCLE_WIDTH);
+    let is_harmless =
+        |pair: &Eigenpair| pair.value.norm() <= 1.0 + CIRCLE_WIDTH && !is_weighted(&pair.vector, q);
+    lasting.clone().all(is_harmless).then(|| lasting.count())
+}
+
+/// Whether a unit vector lies mostly in weighted states, whose weights do not cancel along it. The
+/// size of a weight cannot tell, since balancing shrinks that of a state that is hard to reach.
+fn is_weighted(vector: &[Complex], q: &Matrix) -> bool {
+    let weighted = || (0..vector.len()).filter(|&state| q[(state, state)] != 0.0);
+    let share: f64 = weighted().map(|state| vector[state].norm_sqr()).sum();
+    let apart: f64 = weighted().map(|at| q[(at, at)].abs() * vector[at].norm_sqr()).sum();
+    let (real, imaginary): (Vec<f64>, Vec<f64>) = vector.iter().map(|x| (x.re, x.im)).unzip();
+    let together = q.quadratic_form(&real) + q.quadratic_form(&imaginary);
+    share > 0.5 && together.abs() > LEAST_COUPLING * apart
+}
+
 /// Orthonormal rows that span `B, AB, A²B, ...`.
 fn reachable(a: &Matrix, b: &Matrix, least_coupling: f64) -> Matrix {
     let mut basis = Matrix::zeros(0, a.rows());

@@ -2,10 +2,9 @@
 
 use crate::balance::Balanced;
 use crate::doubling::{Limit, double};
-use crate::modes::{CIRCLE_WIDTH, culprit};
+use crate::modes::{CIRCLE_WIDTH, culprit, harmless_lasting_modes};
 use crate::{
-    Error, Iteration, Lyapunov, Matrix, Mode, Problem, spectral_radius, undetectable_mode,
-    unstabilisable_mode,
+    Error, Iteration, Lyapunov, Matrix, Mode, Problem, undetectable_mode, unstabilisable_mode,
 };
 
 /// A relative residual this small is not worth a Newton step.
@@ -99,14 +98,17 @@ fn maximal_solution(problem: &Problem) -> Result<Solution, Error> {
 /// Refines and checks a limit, and puts it in the original units.
 fn finish(problem: &Problem, balanced: &Balanced, limit: Limit) -> Result<Solution, Error> {
     let guess = refine(&balanced.problem, limit.p)?;
-    let radius = if limit.decays { 0.0 } else { spectral_radius(&guess.closed_loop)? };
-    if !(guess.relative_residual() <= ACCEPTED_RESIDUAL && radius <= 1.0 + CIRCLE_WIDTH) {
-        return Err(Error::NoSolution);
-    }
+    let lasting = if limit.decays {
+        Some(0)
+    } else {
+        harmless_lasting_modes(&guess.closed_loop, &balanced.problem.q)
+    };
+    let is_solved = guess.relative_residual() <= ACCEPTED_RESIDUAL;
+    let lasting = lasting.filter(|_| is_solved).ok_or(Error::NoSolution)?;
     let (p, k) = (balanced.restore_form(&guess.p), balanced.restore_gain(&guess.k));
     Ok(Solution {
         closed_loop: &problem.a - &(&problem.b * &k),
-        stabilising: radius < 1.0 - CIRCLE_WIDTH,
+        stabilising: lasting == 0,
         residual: relative(&balanced.restore_form(&guess.residual), &p),
         doublings: limit.doublings,
         p,

@@ -42,7 +42,8 @@ fn a_hidden_oscillation_is_found_in_any_coordinates() {
         assert!(mode.is_none_or(|mode| (mode.eigenvalue.re - 0.6 * modulus).abs() < 1e-9));
         assert_eq!(undetectable_mode(&a.transpose(), &b.transpose()).unwrap(), mode);
         let result = lqr(&Problem::new(a, b, Matrix::identity(6), Matrix::identity(2)));
-        assert_eq!(result.err(), mode.map(Error::NotStabilisable));
+        assert_eq!(matches!(result, Err(Error::NotStabilisable(_))), lasts);
+        assert_eq!(result.is_ok(), !lasts);
     }
 }
 
