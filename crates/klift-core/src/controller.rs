@@ -1,6 +1,6 @@
 //! The trait that a control law implements.
 
-use crate::{Interval, Status, Targets};
+use crate::{Archive, Interval, Status, Targets};
 
 /// What a controller is told on one tick. Every number is finite and in physical units.
 #[derive(Clone, Copy, Debug)]
@@ -50,4 +50,10 @@ pub trait Controller: Send {
 
     /// Reports named figures about the latest tick: always the same names, in the same order.
     fn diagnostics(&self, _report: &mut dyn FnMut(&str, f64)) {}
+
+    /// Shows all that a later tick depends on to a checkpoint, which may overwrite it. Returns
+    /// false if this controller cannot be saved. It never runs in a tick, and may allocate.
+    fn archive(&mut self, _archive: &mut Archive) -> bool {
+        false
+    }
 }

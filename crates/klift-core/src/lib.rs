@@ -42,6 +42,7 @@
 //! # Ok::<(), klift_core::Error>(())
 //! ```
 
+mod checkpoint;
 mod controller;
 pub mod dense;
 mod dynamics;
@@ -59,6 +60,7 @@ mod system;
 mod targets;
 mod task;
 
+pub use checkpoint::{Archive, Checkpoint};
 pub use controller::{Controller, Tick, Transition};
 pub use dense::Matrix;
 pub use dynamics::Dynamics;

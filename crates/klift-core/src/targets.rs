@@ -1,12 +1,14 @@
 //! Set points and previewed references.
 
-use crate::Task;
+use crate::{Archive, Task};
 
 /// The target of every state, now and on each tick ahead.
 #[derive(Clone, Debug)]
 pub struct Targets {
     /// Per state, its target on each tick of an episode. The last entry holds for ever.
     paths: Vec<Vec<f64>>,
+    /// Per state, whether a set point has replaced what the task gave.
+    replaced: Vec<bool>,
     tick: usize,
 }
 
@@ -17,7 +19,7 @@ impl Targets {
             [] => vec![state.target],
             path => path.to_vec(),
         });
-        Self { paths: paths.collect(), tick: 0 }
+        Self { paths: paths.collect(), replaced: vec![false; task.states.len()], tick: 0 }
     }
 
     /// The target of a state, `ahead` ticks from now.
@@ -43,6 +45,22 @@ impl Targets {
     pub(crate) fn set(&mut self, state: usize, target: f64) {
         self.paths[state].truncate(1);
         self.paths[state][0] = target;
+        self.replaced[state] = true;
+    }
+
+    /// Targets that were never replaced are not saved: they are those of `task`.
+    pub(crate) fn archive(&mut self, task: &Task, archive: &mut Archive) {
+        let mut restored = Self { tick: self.tick, ..Self::new(task) };
+        archive.count("target tick", &mut restored.tick, usize::MAX);
+        for (state, mut replaced) in self.replaced.iter().copied().enumerate() {
+            let mut target = self.paths[state][0];
+            archive.flag("target replaced", &mut replaced);
+            archive.number("target", &mut target);
+            if replaced {
+                restored.set(state, target);
+            }
+        }
+        *self = restored;
     }
 
     pub(crate) fn advance(&mut self, ticks: usize) {

@@ -1,6 +1,6 @@
 //! The window of past states and drives, kept whole through bad and missed ticks.
 
-use crate::{Predictor, Signals, System, Transition};
+use crate::{Archive, Predictor, Signals, System, Transition};
 
 /// How many missed ticks are predicted, beyond the delays. The bound keeps a tick's time bounded,
 /// and by then the window holds nothing but predictions anyway.
@@ -43,6 +43,12 @@ impl History {
     /// Whether the window still holds repeats of the first state.
     pub(super) fn is_warming(&self) -> bool {
         self.ticks <= self.delays
+    }
+
+    pub(super) fn archive(&mut self, archive: &mut Archive) {
+        archive.numbers("window", &mut self.window);
+        archive.count("window ticks", &mut self.ticks, usize::MAX);
+        archive.count("window measured", &mut self.measured, usize::MAX);
     }
 
     pub(super) fn clear(&mut self) {

@@ -2,6 +2,7 @@
 
 mod clock;
 mod history;
+mod resume;
 
 use crate::local::SteadySolver;
 use crate::{
