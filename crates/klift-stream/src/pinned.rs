@@ -1,0 +1,196 @@
+//! Least squares on pinned regressors and a tracked subspace of features.
+
+use klift_core::dense::{Cholesky, axpy, dot};
+use klift_core::{Archive, Error, Matrix};
+
+use crate::{LeastSquares, Rank, RankChange, RankRule, Subspace, Turn, is_usable};
+
+/// The sizes and priors of a [`PinnedLearner`].
+#[derive(Clone, Debug, PartialEq)]
+pub struct PinnedSettings {
+    /// The length of a target.
+    pub outputs: usize,
+    /// Per pinned regressor, 1 over the prior variance of its coefficients.
+    pub pinned_precision: Vec<f64>,
+    /// How many of the last pinned regressors are features too, and so have rows in `F`.
+    pub pinned_features: usize,
+    /// The number `q` of features.
+    pub features: usize,
+    /// 1 over the prior variance of a tracked direction's coefficients.
+    pub feature_precision: f64,
+    /// The number `k` of tracked directions.
+    pub rank: Rank,
+    /// The factor by which the subspace's energy fades per update.
+    pub memory: f64,
+}
+
+/// The regressors and features at one instant.
+#[derive(Clone, Copy, Debug)]
+pub struct Point<'a> {
+    /// `p`: what is never reduced, such as the state and the input.
+    pub pinned: &'a [f64],
+    /// `ψ`: what is reduced to its strongest directions.
+    pub features: &'a [f64],
+}
+
+/// Learns the block-triangular model
+///
+/// ```text
+/// target = Θ·[p; y]        y⁺ = F·y        y = Vᵀψ
+/// ```
+///
+/// in `O(q k + (p + k)³)` time per sample and `O(q k)` memory. `V` is a [`Subspace`], and `Θ` is a
+/// [`LeastSquares`] that follows its turns. Sizes are those of the maximum rank, with zeros in
+/// the places that are not in use.
+#[derive(Clone, Debug)]
+pub struct PinnedLearner {
+    subspace: Subspace,
+    fit: LeastSquares,
+    rule: Option<RankRule>,
+    /// Where the features, and among them the tracked ones, start in the regressor.
+    first_feature: usize,
+    first_tracked: usize,
+    /// `Σ weight·y⁺yᵀ`.
+    succession: Matrix,
+    transition: Matrix,
+    factor: Cholesky,
+    regressor: Vec<f64>,
+    successor: Vec<f64>,
+}
+
+impl PinnedLearner {
+    /// Starts at `Θ = 0` and `F = 0`.
+    pub fn new(settings: PinnedSettings) -> Result<Self, Error> {
+        let (first_tracked, max_rank) = (settings.pinned_precision.len(), settings.rank.max());
+        let Some(first_feature) = first_tracked.checked_sub(settings.pinned_features) else {
+            return Err(Error::invalid("the pinned features", "outnumber the pinned regressors"));
+        };
+        let subspace =
+            Subspace::new(settings.features, settings.rank.start(), max_rank, settings.memory)?;
+        let mut precision = settings.pinned_precision;
+        precision.resize(first_tracked + max_rank, settings.feature_precision);
+        let (size, lifted) = (precision.len(), precision.len() - first_feature);
+        Ok(Self {
+            subspace,
+            fit: LeastSquares::new(settings.outputs, precision)?,
+            rule: RankRule::new(settings.rank)?,
+            first_feature,
+            first_tracked,
+            succession: Matrix::zeros(lifted, lifted),
+            transition: Matrix::zeros(lifted, lifted),
+            factor: Cholesky::new(lifted),
+            regressor: vec![0.0; size],
+            successor: vec![0.0; size],
+        })
+    }
+
+    /// `V`.
+    pub fn subspace(&self) -> &Subspace {
+        &self.subspace
+    }
+
+    /// `Θ`, and the evidence for it.
+    pub fn fit(&self) -> &LeastSquares {
+        &self.fit
+    }
+
+    /// `Θ`, to give it a prior value, to ask for a leverage or to move its origin.
+    pub fn fit_mut(&mut self) -> &mut LeastSquares {
+        &mut self.fit
+    }
+
+    /// `F`, on the pinned features followed by the tracked ones.
+    pub fn transition(&self) -> &Matrix {
+        &self.transition
+    }
+
+    /// Writes `[p; y]`.
+    pub fn regressor(&self, point: Point, regressor: &mut [f64]) {
+        let (pinned, tracked) = regressor.split_at_mut(self.first_tracked);
+        pinned.copy_from_slice(point.pinned);
+        self.subspace.project(point.features, tracked);
+    }
+
+    /// Takes the step from `now` to `next`. Returns false, and changes nothing, if it is not finite
+    /// or has no weight. Of `next`, only the features count.
+    ///
+    /// `follow` is told of each turn of the tracked coordinates, for whatever else is kept in them.
+    pub fn update(
+        &mut self,
+        (now, next): (Point, Point),
+        target: &[f64],
+        weight: f64,
+        mut follow: impl FnMut(&Turn),
+    ) -> bool {
+        let parts = [now.pinned, now.features, next.pinned, next.features, target];
+        if !(weight > 0.0 && weight.is_finite() && parts.into_iter().all(is_usable)) {
+            return false;
+        }
+        self.adapt_rank(now.features, weight, &mut follow);
+        let (pinned, tracked) = self.regressor.split_at_mut(self.first_tracked);
+        pinned.copy_from_slice(now.pinned);
+        self.subspace.project(now.features, tracked);
+        if let Some(turn) = self.subspace.update(now.features, tracked, weight) {
+            self.fit.turn(turn, self.first_tracked);
+            turn.apply_to_both(&mut self.succession, self.first_tracked - self.first_feature);
+            follow(turn);
+        }
+        let taken = self.fit.update(&self.regressor, target, weight);
+        if taken {
+            self.update_transition(next, weight);
+        }
+        taken
+    }
+
+    /// Keeps this share, from 0 to 1, of the weight of all past samples.
+    pub fn forget(&mut self, kept: f64) {
+        self.fit.forget(kept);
+        self.succession *= kept;
+    }
+
+    /// Shows the state to a checkpoint.
+    pub fn archive(&mut self, archive: &mut Archive) {
+        self.subspace.archive(archive);
+        self.fit.archive(archive);
+        archive.numbers("feature succession", self.succession.as_mut_slice());
+        archive.numbers("feature transition", self.transition.as_mut_slice());
+        if let Some(rule) = &mut self.rule {
+            rule.archive(archive);
+        }
+    }
+
+    fn adapt_rank(&mut self, features: &[f64], weight: f64, follow: &mut impl FnMut(&Turn)) {
+        let Some(rule) = &mut self.rule else { return };
+        let tracked = &mut self.regressor[self.first_tracked..];
+        self.subspace.project(features, tracked);
+        let tracked = &tracked[..self.subspace.rank()];
+        let missed = (dot(features, features) - dot(tracked, tracked)).max(0.0);
+        match rule.observe(tracked, missed, weight) {
+            RankChange::Keep => {}
+            RankChange::Grow => _ = self.subspace.grow(features, tracked),
+            RankChange::Shrink(direction) => {
+                let turn = self.subspace.shrink(direction);
+                self.fit.turn(turn, self.first_tracked);
+                turn.apply_to_both(&mut self.succession, self.first_tracked - self.first_feature);
+                follow(turn);
+            }
+        }
+    }
+
+    /// `F = (Σ weight·y⁺yᵀ)(S + H₀)⁻¹`, on the features' block of the information.
+    fn update_transition(&mut self, next: Point, weight: f64) {
+        let (pinned, tracked) = self.successor.split_at_mut(self.first_tracked);
+        pinned.copy_from_slice(next.pinned);
+        self.subspace.project(next.features, tracked);
+        let block = self.first_feature..self.regressor.len();
+        for (row, successor) in self.successor[block.clone()].iter().enumerate() {
+            axpy(self.succession.row_mut(row), weight * successor, &self.regressor[block.clone()]);
+        }
+        if self.factor.factor(self.fit.floored_information().view(block.clone(), block)).is_ok() {
+            self.transition.as_mut_slice().copy_from_slice(self.succession.as_slice());
+            for row in 0..self.transition.rows() {
+                self.factor.solve(self.transition.row_mut(row));
+            }
+        }
+    }
+}
