@@ -4,7 +4,8 @@ use crate::balance::Balanced;
 use crate::doubling::{Limit, double};
 use crate::modes::{CIRCLE_WIDTH, culprit, harmless_lasting_modes};
 use crate::{
-    Error, Iteration, Lyapunov, Matrix, Mode, Problem, undetectable_mode, unstabilisable_mode,
+    Error, Iteration, Lyapunov, Matrix, Mode, Problem, spectral_radius, undetectable_mode,
+    unstabilisable_mode,
 };
 
 /// A relative residual this small is not worth a Newton step.
@@ -18,6 +19,9 @@ const MAX_NEWTON_STEPS: usize = 12;
 
 /// A Newton correction is itself tiny, so it needs only this relative accuracy.
 const CORRECTION_TOLERANCE: f64 = 1e-4;
+
+/// Rounding acts as an input of about `1e-8`, which shows only after some `2²⁶` ticks.
+const TRUSTED_DOUBLINGS: usize = 20;
 
 /// A solution of the Riccati equation.
 #[derive(Clone, Debug, PartialEq)]
@@ -98,7 +102,7 @@ fn maximal_solution(problem: &Problem) -> Result<Solution, Error> {
 /// Refines and checks a limit, and puts it in the original units.
 fn finish(problem: &Problem, balanced: &Balanced, limit: Limit) -> Result<Solution, Error> {
     let guess = refine(&balanced.problem, limit.p)?;
-    let lasting = if limit.decays {
+    let lasting = if is_stabilising(&guess.closed_loop, limit.decays, limit.doublings)? {
         Some(0)
     } else {
         harmless_lasting_modes(&guess.closed_loop, &balanced.problem.q)
@@ -114,6 +118,15 @@ fn finish(problem: &Problem, balanced: &Balanced, limit: Limit) -> Result<Soluti
         p,
         k,
     })
+}
+
+/// Whether the decay that doubling saw is real. Over a very long horizon, rounding can pass for an
+/// input, and the eigenvalues must bear it out: the slowest mode has to halve, at least.
+fn is_stabilising(closed_loop: &Matrix, decays: bool, doublings: usize) -> Result<bool, Error> {
+    if !decays || doublings <= TRUSTED_DOUBLINGS {
+        return Ok(decays);
+    }
+    Ok(spectral_radius(closed_loop)?.powf((doublings as f64).exp2()) < 0.5)
 }
 
 /// Newton's method, for as long as it halves the residual.
