@@ -1,7 +1,9 @@
 //! Tasks for working on klift, with one module per command.
 //!
 //! [`reproduce`] runs the [`experiments`], which are written in the vocabulary of [`experiment`].
+//! [`conformance`] runs public test suites.
 
+pub mod conformance;
 pub mod experiment;
 pub mod experiments;
 pub mod reproduce;

@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use clap::Parser;
-use xtask::{experiments::EXPERIMENTS, reproduce};
+use xtask::{conformance, experiments::EXPERIMENTS, reproduce};
 
 /// Tasks for working on klift.
 #[derive(Parser)]
@@ -11,12 +11,15 @@ use xtask::{experiments::EXPERIMENTS, reproduce};
 enum Command {
     /// Compute the papers' tables and figures, and set them beside the published ones
     Reproduce(reproduce::Options),
+    /// Run the solvers on public test suites, and fail on any miss
+    Conformance(conformance::Options),
 }
 
 fn main() -> ExitCode {
     let terminal = &mut std::io::stdout();
     let result = match Command::parse() {
         Command::Reproduce(options) => reproduce::run(&options, EXPERIMENTS, terminal),
+        Command::Conformance(options) => conformance::run(&options, terminal),
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,

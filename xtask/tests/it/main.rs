@@ -1,4 +1,5 @@
 //! The scaffolding, on small experiments of its own.
 
 mod cells;
+mod conformance;
 mod reproduce;
