@@ -27,6 +27,7 @@ mod sample;
 mod search;
 mod settings;
 mod structure;
+mod train;
 mod tube;
 mod validation;
 mod warning;
@@ -40,6 +41,7 @@ pub use report::{Candidate, Choice, Fitted, Progress, Report, Stage};
 pub use search::{fit, fit_with_progress};
 pub use settings::{DEFAULT_MAX_DELAYS, Settings};
 pub use structure::Structure;
+pub use train::{Refined, Refinement, refine};
 pub use tube::{TubeError, calibrate_tube, covering_bound, least_squares_bound, tube_errors};
 pub use validation::{
     DEFAULT_HORIZON, Divergence, Errors, Mode, Residuals, Validation, one_step_errors, spectrum,

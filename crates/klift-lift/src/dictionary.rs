@@ -96,6 +96,11 @@ impl Dictionary {
         self.kernels.iter().map(Kernel::scratch_len).max().unwrap_or(0)
     }
 
+    /// About how many multiplications the features take, for budgets of work.
+    pub fn cost(&self) -> usize {
+        self.terms.iter().map(Term::cost).sum()
+    }
+
     /// The lifted vector of a window.
     pub fn lift(&self, window: &[f64]) -> Vec<f64> {
         let mut z = vec![0.0; self.size];

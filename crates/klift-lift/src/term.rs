@@ -86,6 +86,21 @@ impl Term {
         }
     }
 
+    /// About how many multiplications it takes.
+    pub(crate) fn cost(&self) -> usize {
+        /// What an exponential, a cosine or a tanh is worth.
+        const ELEMENTARY: usize = 32;
+        match self {
+            Self::Products(_) | Self::Harmonics { .. } | Self::Waves { .. } => 2 * self.size(),
+            Self::Radial { arguments, .. }
+            | Self::Fourier { arguments, .. }
+            | Self::Function { arguments, .. } => self.size() * (arguments.len() + ELEMENTARY),
+            Self::Network { layers, .. } => {
+                layers.iter().flatten().map(|row| row.len() + ELEMENTARY).sum()
+            }
+        }
+    }
+
     /// Whether its indices and lengths make sense where it starts, after `variables` variables.
     pub(crate) fn is_consistent(&self, variables: usize, start: usize) -> bool {
         let known = |arguments: &[usize]| arguments.iter().all(|&entry| entry < start);

@@ -26,6 +26,17 @@ pub enum Source {
     Drive(usize),
 }
 
+impl Source {
+    /// The index of its state or drive.
+    pub fn index(self) -> usize {
+        match self {
+            Self::State(i) | Self::Sine(i) | Self::Cosine(i) | Self::Change(i) | Self::Drive(i) => {
+                i
+            }
+        }
+    }
+}
+
 impl Variable {
     /// The name of the signal that it comes from.
     pub fn signal(self, signals: &Signals) -> &str {

@@ -197,7 +197,7 @@ fn values(
             let at = |row| episode.states()[(row, state)];
             basis.signals().states[state].difference(at(row + 1), at(row))
         }
-        Source::State(i) | Source::Sine(i) | Source::Cosine(i) => episode.states()[(row, i)],
+        _ => episode.states()[(row, source.index())],
     };
     let scale = basis.scale(source);
     episodes.iter().flat_map(move |e| (0..rows(e)).map(move |row| scale.apply(value(e, row))))

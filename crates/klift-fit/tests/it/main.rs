@@ -2,4 +2,5 @@
 
 mod criterion;
 mod least_squares;
+mod refine;
 mod tube;

@@ -1,0 +1,14 @@
+//! Training on multi-step error.
+//!
+//! [`windows`] cuts a log into runs, 64 to a tile of lanes. A [`tape`] rolls a model along a tile
+//! and pulls the loss back through it. [`coordinates`] gives the weights a well-conditioned form,
+//! and the [`objective`] joins the three for an optimiser.
+
+mod coordinates;
+mod lbfgs;
+mod objective;
+mod refine;
+mod tape;
+mod windows;
+
+pub use refine::{Refined, Refinement, refine};
