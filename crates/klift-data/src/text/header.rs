@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use klift_core::nearest_name;
 
 use super::cells::{Cells, SEPARATORS, SPACES};
-use super::number::plain_number;
+use super::number::starts_as_number;
 use crate::MAX_COLUMNS;
 use crate::error::excerpt;
 
@@ -118,7 +118,7 @@ impl Header {
     }
 
     fn is_words(&self) -> bool {
-        let is_number = |name: &String| plain_number(name.as_bytes()).is_some();
+        let is_number = |name: &String| starts_as_number(name.as_bytes());
         !self.names.iter().any(is_number) && self.names.iter().any(|name| !name.is_empty())
     }
 

@@ -14,6 +14,12 @@ pub(super) fn plain_number(cell: &[u8]) -> Option<f64> {
     fast_float2::parse(cell).ok()
 }
 
+/// Whether a cell is a number, or a date or a number with a flaw, rather than a word.
+pub(super) fn starts_as_number(cell: &[u8]) -> bool {
+    let first = cell.iter().find(|byte| byte.is_ascii_alphanumeric());
+    first.is_some_and(u8::is_ascii_digit) || plain_number(cell).is_some()
+}
+
 /// Whether two cells of an episode column name the same episode, as `3` and `3.0` do.
 pub(crate) fn same_label(first: &[u8], second: &[u8]) -> bool {
     fn whole(label: &[u8]) -> &[u8] {

@@ -7,7 +7,7 @@ use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 use super::cells::{Cells, SPACES};
 use super::header::{COMMENT_MARKS, Header, HeaderFinder, Wanted, split_unit};
 use super::lines::{Ending, Lines};
-use super::number::{Numbers, plain_number};
+use super::number::{Numbers, starts_as_number};
 use crate::{Error, MAX_LINE_BYTES, MAX_TITLE_LINES, Place};
 
 const BUFFER_BYTES: usize = 1 << 16;
@@ -68,9 +68,10 @@ impl<'a, R: Read> Table<'a, R> {
 
     /// A title may mention every name too, so the header is the best line above the first data.
     fn find_header(&mut self) -> Result<(), Error> {
-        let mut header_line = None;
-        while self.lines.number() <= MAX_TITLE_LINES as u64 && self.next_line()? {
+        let (mut header_line, mut bytes) = (None, 0);
+        while bytes <= MAX_LINE_BYTES && self.line <= MAX_TITLE_LINES as u64 && self.next_line()? {
             let text = self.lines.text();
+            bytes += text.len();
             if text.contains(&0) {
                 let problem = "this is not a text table; export it as CSV in UTF-8";
                 return Err(Place::new(self.source).error(problem));
@@ -103,12 +104,8 @@ impl<'a, R: Read> Table<'a, R> {
     /// Whether a line below the header holds data. One with no number in it may hold the units.
     fn starts_data(&mut self) -> bool {
         self.cells.split(self.lines.text());
-        let starts_number = |cell: &[u8]| {
-            let first = cell.iter().find(|byte| byte.is_ascii_alphanumeric());
-            first.is_some_and(u8::is_ascii_digit) && !cell.windows(2).any(|pair| pair == b"/s")
-        };
         let mut named = self.header.positions.iter().flatten().map(|&at| self.cells.get(at));
-        if named.any(|cell| starts_number(cell) || plain_number(cell).is_some()) {
+        if named.any(|cell| starts_as_number(cell) && !cell.ends_with(b"/s")) {
             return true;
         }
         if self.units.is_empty() {
@@ -245,7 +242,10 @@ impl<'a, R: Read> Table<'a, R> {
         let unit = self.header.positions[column].and_then(|at| {
             let name = &self.header.names[at];
             let below = self.units.get(at).map(String::as_str).filter(|unit| !unit.is_empty());
-            split_unit(name).1.or(below).or(name.rsplit(['_', ' ', '/']).next())
+            split_unit(name)
+                .1
+                .or(below)
+                .or(name.rsplit_once(['_', ' ', '/']).map(|(_, suffix)| suffix))
         });
         unit.unwrap_or_default().trim().to_lowercase()
     }
