@@ -26,6 +26,7 @@ mod degrees;
 mod error;
 mod layout;
 mod log;
+mod markers;
 mod prediction;
 mod reference;
 mod samples;

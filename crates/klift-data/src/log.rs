@@ -6,7 +6,7 @@ use std::ops::Range;
 use klift_core::{Episode, Signals};
 
 use crate::degrees::check_angles;
-use crate::samples::{Demands, Samples};
+use crate::samples::{Purpose, Samples};
 use crate::sampling::Sampling;
 use crate::warnings::Kind;
 use crate::{Error, Layout, Place, Warnings};
@@ -28,7 +28,7 @@ pub struct Log {
 #[derive(Debug)]
 pub struct LogReader {
     layout: Layout,
-    markers_required: bool,
+    purpose: Purpose,
     sampling: Sampling,
     episodes: Vec<Episode>,
     warnings: Warnings,
@@ -44,7 +44,7 @@ impl LogReader {
         layout.signals(layout.dt.unwrap_or(1.0))?;
         Ok(Self {
             layout,
-            markers_required: true,
+            purpose: Purpose::Fit,
             sampling: Sampling::default(),
             episodes: Vec::new(),
             warnings: Warnings::default(),
@@ -53,13 +53,13 @@ impl LogReader {
 
     /// Lets a table lack the time and episode columns, for a layout that a model remembered.
     pub fn with_optional_markers(self) -> Self {
-        Self { markers_required: false, ..self }
+        Self { purpose: Purpose::Check, ..self }
     }
 
     /// Reads one table. Messages call it `source`.
     pub fn read(&mut self, source: &str, reader: impl Read) -> Result<(), Error> {
-        let demands = Demands { markers: self.markers_required, empty_rows: false };
-        let mut samples = Samples::read(source, reader, &self.layout, demands, &mut self.warnings)?;
+        let mut samples =
+            Samples::read(source, reader, &self.layout, self.purpose, &mut self.warnings)?;
         let (sampling, breaks) = Sampling::measure(&samples, SPLIT, &mut self.warnings)?;
         samples.steps = Vec::new();
         samples.split_at(breaks.restarts.into_iter().chain(breaks.gaps));

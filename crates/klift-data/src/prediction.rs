@@ -3,7 +3,7 @@
 use std::io::Read;
 
 use crate::degrees::check_angles;
-use crate::samples::{Demands, Samples};
+use crate::samples::{Purpose, Samples};
 use crate::sampling::Sampling;
 use crate::warnings::Kind;
 use crate::{Error, Layout, Log, Place, Warnings};
@@ -21,9 +21,8 @@ pub fn read_for_prediction(
 ) -> Result<Log, Error> {
     let signals = layout.signals(layout.dt.unwrap_or(f64::NAN))?;
     let mut warnings = Warnings::default();
-    // With no drive, a row to predict may hold nothing at all.
-    let demands = Demands { markers: false, empty_rows: signals.drive_len() == 0 };
-    let mut samples = Samples::read(source, reader, layout, demands, &mut warnings)?;
+    let mut samples =
+        Samples::read(source, reader, layout, Purpose::Predict(known), &mut warnings)?;
     let consequence = "which the prediction takes as one step";
     let (sampling, breaks) = Sampling::measure(&samples, consequence, &mut warnings)?;
     samples.split_at(breaks.restarts);

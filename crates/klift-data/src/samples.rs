@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use klift_core::{Episode, Matrix};
 
-use crate::error::excerpt;
-use crate::text::{Row, Stopwatch, Table, Wanted, same_label};
+use crate::markers::{EpisodeColumn, TimeColumn};
+use crate::text::{Row, Table, Wanted};
 use crate::warnings::Kind;
 use crate::{Error, Layout, Place, Warnings};
 
@@ -26,13 +26,15 @@ pub(crate) struct Samples<'a> {
     lines: Vec<(usize, u64)>,
 }
 
-/// How a table is read.
-#[derive(Clone, Copy)]
-pub(crate) struct Demands {
-    /// Whether the time and episode columns must be there, if the layout names them.
-    pub(crate) markers: bool,
-    /// Whether a row of bare separators is a sample.
-    pub(crate) empty_rows: bool,
+/// What a table is read for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    /// Learning. The time and episode columns must be there, if the layout names them.
+    Fit,
+    /// Checking a model, whose time and episode columns are used if they are there.
+    Check,
+    /// Predicting, from this many known rows. Columns are as for a check.
+    Predict(usize),
 }
 
 impl<'a> Samples<'a> {
@@ -40,20 +42,20 @@ impl<'a> Samples<'a> {
         source: &'a str,
         reader: impl Read,
         layout: &'a Layout,
-        demands: Demands,
+        purpose: Purpose,
         warnings: &mut Warnings,
     ) -> Result<Self, Error> {
         let mut wanted: Vec<_> =
             layout.value_names().map(|name| Wanted { name, required: true }).collect();
         let mut row = vec![0.0; wanted.len()];
-        let [time, episode] = [&layout.time, &layout.episode].map(|name| {
-            wanted.push(Wanted { name: name.as_ref()?, required: demands.markers });
+        let columns = [&layout.time, &layout.episode].map(|name| {
+            wanted.push(Wanted { name: name.as_ref()?, required: purpose == Purpose::Fit });
             Some(wanted.len() - 1)
         });
         let mut table = Table::open(source, reader, &wanted)?;
-        let mut time =
-            time.filter(|&column| table.has(column)).map(|column| TimeColumn::new(&table, column));
-        let mut episode = episode.filter(|&column| table.has(column)).map(EpisodeColumn::new);
+        let [time, episode] = columns.map(|column| column.filter(|&column| table.has(column)));
+        let mut time = time.map(|column| TimeColumn::new(&table, column));
+        let mut episode = episode.map(EpisodeColumn::new);
         let mut samples = Self::new(source, layout, &table);
         let (mut seen, mut skipped) = (0, None);
         while layout.rows.end != Some(seen)
@@ -61,11 +63,14 @@ impl<'a> Samples<'a> {
         {
             match kind {
                 Row::Header => samples.start_episode(),
-                Row::Empty if !demands.empty_rows => skipped = Some(table.line()),
+                Row::Empty if time.is_some() => {}
+                Row::Empty if episode.is_some() || !samples.awaits_prediction(purpose) => {
+                    skipped = Some(table.line());
+                }
                 _ if seen < layout.rows.start => (seen, skipped) = (seen + 1, None),
                 _ => {
                     seen += 1;
-                    if let Some(line) = skipped.take().filter(|_| time.is_none()) {
+                    if let Some(line) = skipped.take() {
                         let message = "the row is empty, and is not counted as a sample";
                         warnings
                             .add(Kind::SkippedRow, || (table.place().line(line), message.into()));
@@ -83,6 +88,17 @@ impl<'a> Samples<'a> {
         table.check_commas()?;
         samples.check_not_empty(seen)?;
         Ok(samples)
+    }
+
+    /// Whether a row of bare separators would now be a sample to predict, and no mere padding: the
+    /// states have already stopped, and the row before has its drive.
+    fn awaits_prediction(&self, purpose: Purpose) -> bool {
+        let (Purpose::Predict(known), Some(last)) = (purpose, self.len().checked_sub(1)) else {
+            return false;
+        };
+        let stopped =
+            self.len() == known || self.drives.cols() == 0 || self.missing_state(last).is_some();
+        stopped && self.drives.row(last).iter().all(|drive| drive.is_finite())
     }
 
     fn new(source: &'a str, layout: &'a Layout, table: &Table<impl Read>) -> Self {
@@ -202,71 +218,5 @@ impl<'a> Samples<'a> {
         let cut =
             |(rows, label): (&Range<usize>, String)| whole.slice(rows.clone()).with_label(label);
         Ok(pieces.iter().zip(labels).map(cut).collect())
-    }
-}
-
-struct TimeColumn {
-    column: usize,
-    unit: f64,
-    stopwatch: Stopwatch,
-}
-
-impl TimeColumn {
-    fn new(table: &Table<impl Read>, column: usize) -> Self {
-        Self { column, unit: Stopwatch::unit(&table.unit(column)), stopwatch: Stopwatch::default() }
-    }
-
-    /// The seconds since the previous row, or NaN if either has no time.
-    fn step(
-        &mut self,
-        table: &mut Table<impl Read>,
-        warnings: &mut Warnings,
-    ) -> Result<f64, Error> {
-        if self.stopwatch.is_reading_dates()
-            && let Some(step) = self.stopwatch.step_to_date(table.cell(self.column))
-        {
-            return Ok(step);
-        }
-        let Ok(stamp) = table.number(self.column) else {
-            let cell = table.cell(self.column);
-            return self.stopwatch.step_to_date(cell).ok_or_else(|| {
-                table.place_of(self.column).error(format!(
-                    "`{}` is not a time; write seconds with the table's decimal mark and no \
-                     thousands separator, or a date like 2024-01-31 12:00:00.5",
-                    excerpt(cell)
-                ))
-            });
-        };
-        if !stamp.is_finite() {
-            warnings.add(Kind::MissingValue, || {
-                (table.place_of(self.column), "the time is missing".into())
-            });
-        }
-        let step = self.stopwatch.step_to_number(stamp, self.unit);
-        Ok(if step.is_finite() { step } else { f64::NAN })
-    }
-}
-
-struct EpisodeColumn {
-    column: usize,
-    label: Vec<u8>,
-}
-
-impl EpisodeColumn {
-    fn new(column: usize) -> Self {
-        Self { column, label: Vec::new() }
-    }
-
-    fn changes(&mut self, table: &Table<impl Read>, warnings: &mut Warnings) -> bool {
-        let label = table.cell(self.column);
-        let changed = !same_label(label, &self.label);
-        if changed {
-            label.clone_into(&mut self.label);
-        }
-        if changed && label.is_empty() {
-            let message = "the cell is empty, so the episode is split here";
-            warnings.add(Kind::MissingValue, || (table.place_of(self.column), message.into()));
-        }
-        changed
     }
 }
