@@ -80,12 +80,7 @@ impl LogReader {
             samples.shift_inputs(&run);
             cut_at_missing(&samples, &run, &mut pieces, &mut self.warnings);
         }
-        if pieces.is_empty() {
-            let place = samples.missing_state(0).unwrap_or_else(|| Place::new(source));
-            return Err(
-                place.error("no row has every value; fill the cells in, or leave the column out")
-            );
-        }
+        check_some_step_is_whole(&samples, &pieces)?;
         self.episodes.extend(samples.into_episodes(&pieces)?);
         Ok(())
     }
@@ -138,4 +133,18 @@ fn cut_at_missing(
         start = row + 1;
     }
     close(start, end);
+}
+
+/// Blames the missing values, and not the log's length, if they leave no pair of rows.
+fn check_some_step_is_whole(samples: &Samples, pieces: &[Range<usize>]) -> Result<(), Error> {
+    if pieces.iter().any(|piece| piece.len() > 1) {
+        return Ok(());
+    }
+    let missing = |run: &Range<usize>| {
+        let drive = samples.missing_drive(run.start, run).filter(|_| run.len() > 1);
+        samples.missing_state(run.start).or(drive)
+    };
+    let problem = "the value is missing, and no two rows in a row are whole; fill the cells in, or \
+                   leave the column out";
+    samples.runs().iter().find_map(missing).map_or(Ok(()), |place| Err(place.error(problem)))
 }

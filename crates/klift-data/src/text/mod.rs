@@ -13,5 +13,5 @@ pub use grid::read_grid;
 pub(crate) use header::Wanted;
 pub use live::{LiveCell, LiveTable};
 pub(crate) use number::same_label;
-pub(crate) use stamp::Stopwatch;
+pub(crate) use stamp::{SECONDS_PER_DAY, Stopwatch};
 pub(crate) use table::{Row, Table};

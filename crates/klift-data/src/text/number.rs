@@ -14,6 +14,11 @@ pub(super) fn plain_number(cell: &[u8]) -> Option<f64> {
     fast_float2::parse(cell).ok()
 }
 
+/// Whether a cell is empty, or holds a word for a missing value.
+pub(super) fn is_missing(cell: &[u8]) -> bool {
+    cell.is_empty() || MISSING.iter().any(|word| cell.eq_ignore_ascii_case(word.as_bytes()))
+}
+
 /// Whether a cell is a number, or a date or a number with a flaw, rather than a word.
 pub(super) fn starts_as_number(cell: &[u8]) -> bool {
     let first = cell.iter().find(|byte| byte.is_ascii_alphanumeric());
@@ -54,8 +59,7 @@ impl Numbers {
     }
 
     fn read_unusual(&mut self, cell: &[u8], line: u64) -> Result<f64, String> {
-        if cell.is_empty() || MISSING.iter().any(|word| cell.eq_ignore_ascii_case(word.as_bytes()))
-        {
+        if is_missing(cell) {
             return Ok(f64::NAN);
         }
         let unsigned = cell.strip_prefix("\u{2212}".as_bytes());

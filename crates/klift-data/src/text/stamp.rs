@@ -3,10 +3,11 @@
 use jiff::civil::{DateTime, Time};
 use jiff::{SignedDuration, Timestamp, tz::Offset};
 
-const SECONDS_PER_DAY: f64 = 86_400.0;
+pub(crate) const SECONDS_PER_DAY: f64 = 86_400.0;
 
 /// Units of time that a header may give, in seconds.
-const UNITS: [(&[&str], f64); 6] = [
+const UNITS: [(&[&str], f64); 7] = [
+    (&["s", "sec", "secs", "seconds"], 1.0),
     (&["ns", "nsec", "nanos", "nanoseconds"], 1e-9),
     (&["us", "µs", "μs", "usec", "micros", "microseconds"], 1e-6),
     (&["ms", "msec", "millis", "milliseconds"], 1e-3),
@@ -107,8 +108,8 @@ impl Stopwatch {
         !self.readings.is_empty()
     }
 
-    /// The seconds in a unit of time. Anything unknown is taken for seconds.
-    pub(crate) fn unit(name: &str) -> f64 {
-        UNITS.iter().find(|(names, _)| names.contains(&name)).map_or(1.0, |(_, seconds)| *seconds)
+    /// The seconds in a unit of time.
+    pub(crate) fn unit(name: &str) -> Option<f64> {
+        UNITS.iter().find(|(names, _)| names.contains(&name)).map(|(_, seconds)| *seconds)
     }
 }

@@ -7,7 +7,7 @@ use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 use super::cells::{Cells, SPACES};
 use super::header::{COMMENT_MARKS, Header, HeaderFinder, Wanted, split_unit};
 use super::lines::{Ending, Lines};
-use super::number::{Numbers, starts_as_number};
+use super::number::{Numbers, is_missing, plain_number, starts_as_number};
 use crate::{Error, MAX_LINE_BYTES, MAX_TITLE_LINES, Place};
 
 const BUFFER_BYTES: usize = 1 << 16;
@@ -72,15 +72,15 @@ impl<'a, R: Read> Table<'a, R> {
         while bytes <= MAX_LINE_BYTES && self.line <= MAX_TITLE_LINES as u64 && self.next_line()? {
             let text = self.lines.text();
             bytes += text.len();
-            if text.contains(&0) {
+            let complete = self.header.is_complete(self.wanted);
+            if !complete && text.contains(&0) {
                 let problem = "this is not a text table; export it as CSV in UTF-8";
                 return Err(Place::new(self.source).error(problem));
             }
             if text.trim_ascii().is_empty() {
                 continue;
             }
-            let (candidate, complete) =
-                (self.finder.read(text), self.header.is_complete(self.wanted));
+            let candidate = self.finder.read(text);
             let (merit, best) = (candidate.merit(), self.header.merit());
             if header_line.is_none() || merit > best || (complete && merit == best) {
                 header_line = Some(self.line);
@@ -104,8 +104,13 @@ impl<'a, R: Read> Table<'a, R> {
     /// Whether a line below the header holds data. One with no number in it may hold the units.
     fn starts_data(&mut self) -> bool {
         self.cells.split(self.lines.text());
-        let mut named = self.header.positions.iter().flatten().map(|&at| self.cells.get(at));
-        if named.any(|cell| starts_as_number(cell) && !cell.ends_with(b"/s")) {
+        let named = || self.header.positions.iter().flatten().map(|&at| self.cells.get(at));
+        let is_number = |cell: &[u8]| starts_as_number(cell) && !cell.ends_with(b"/s");
+        let is_full =
+            self.cells.separator() != SPACES && self.cells.len() >= self.header.names.len();
+        let is_sample =
+            named().all(is_missing) || self.cells.iter().any(|cell| plain_number(cell).is_some());
+        if named().any(is_number) || (is_full && is_sample && self.cells.filled_len() > 0) {
             return true;
         }
         if self.units.is_empty() {

@@ -34,7 +34,9 @@ fn ambiguous_commas_are_refused() {
 fn what_is_no_table_is_named() {
     assert_refused(untimed(), "", &["empty"]);
     assert_refused(untimed(), "x,u\n", &["no rows"]);
-    assert_refused(untimed(), "x,u\n,1\n,2\n", &["`x`", "no row has every value"]);
+    assert_refused(untimed(), "x,u\n,1\n,2\n", &["`x`", "are whole"]);
+    assert_refused(untimed(), "x,u\n1,\n2,\n", &["line 2", "`u`", "are whole"]);
+    assert_refused(untimed(), "x,u,v\nabc,def,1\n1,2,3\n", &["line 2", "`abc`"]);
     assert_refused(untimed(), "PK\x03\x04\0\0", &["not a text table"]);
     assert_refused(untimed(), "x,u,note\n1,0,\"oops\n2,0,\n", &["line 2", "quote"]);
 }

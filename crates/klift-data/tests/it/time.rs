@@ -47,6 +47,19 @@ fn a_unit_in_the_header_scales_the_time() {
 }
 
 #[test]
+fn unix_time_shows_its_unit_and_a_count_of_days_draws_a_warning() {
+    for scale in [1_u64, 1000, 1_000_000] {
+        assert_eq!(
+            stamped([0, 20, 40].map(|ms| (1_700_000_000_000 + ms) * scale)).signals.dt,
+            0.02
+        );
+    }
+    let minutes = stamped([0.0, 1.0, 2.0].map(|minute| 45_355.5 + minute / 1440.0));
+    assert_mentions(&minutes.warnings.messages()[0], &["count of days"]);
+    assert!(stamped([45_355.5, 45_355.6, 45_355.7]).warnings.messages().is_empty());
+}
+
+#[test]
 fn dates_give_steps_across_midnight_and_summer_time() {
     for stamps in [
         ["2024-01-31T23:59:58", "2024-02-01T00:00:00", "2024-02-01T00:00:02"],
