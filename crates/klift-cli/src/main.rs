@@ -1,0 +1,54 @@
+//! The `klift` command. It parses flags and prints; the work is in `klift-workflow`.
+
+mod commands;
+mod print;
+mod progress;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use commands::{control, fit, inspect, predict, simulate};
+
+const EXAMPLES: &str = "\
+Example, from a log to a running controller:
+  klift simulate unicycle -o log.csv
+  klift fit log.csv --state x,y,theta --input v,omega --time t --episode episode \\
+      --angle theta --invariant x,y -o robot.json
+  klift control task.toml
+
+`klift COMMAND --help` has more.";
+
+/// Koopman modelling and real-time control: from a machine's log to a model and a controller.
+#[derive(Parser)]
+#[command(name = "klift", version, after_help = EXAMPLES)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Fit(Box<fit::Arguments>),
+    Predict(predict::Arguments),
+    Inspect(inspect::Arguments),
+    Control(control::Arguments),
+    Simulate(simulate::Arguments),
+}
+
+fn main() -> ExitCode {
+    let result = match Arguments::parse().command {
+        Command::Fit(arguments) => fit::run(*arguments),
+        Command::Predict(arguments) => predict::run(arguments),
+        Command::Inspect(arguments) => inspect::run(arguments),
+        Command::Control(arguments) => control::run(arguments),
+        Command::Simulate(arguments) => simulate::run(arguments),
+    };
+    match result {
+        Err(error) if !error.is_closed_pipe() => {
+            print::note(format_args!("error: {error}"));
+            ExitCode::FAILURE
+        }
+        _ => ExitCode::SUCCESS,
+    }
+}

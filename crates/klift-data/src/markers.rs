@@ -1,0 +1,107 @@
+//! The columns that say where a row belongs: its time and its episode.
+
+use std::io::Read;
+use std::ops::Range;
+
+use crate::error::excerpt;
+use crate::text::{SECONDS_PER_DAY, Stopwatch, Table, same_label};
+use crate::warnings::Kind;
+use crate::{Error, Warnings};
+
+/// The years 2008 to 2052 in Unix time. A thousand times more is no plausible count of seconds.
+const UNIX_SECONDS: Range<f64> = 1.2e9..2.6e9;
+const UNIX_UNITS: [f64; 3] = [1e-3, 1e-6, 1e-9];
+
+/// The years 2000 to 2050 as spreadsheets count days.
+const SPREADSHEET_DAYS: Range<f64> = 36_526.0..54_789.0;
+
+pub(crate) struct TimeColumn {
+    column: usize,
+    /// The seconds in the column's unit, once its header or its first stamp has told.
+    unit: Option<f64>,
+    /// Whether the first step has yet to rule out a spreadsheet's count of days.
+    may_count_days: bool,
+    stopwatch: Stopwatch,
+}
+
+impl TimeColumn {
+    pub(crate) fn new(table: &Table<impl Read>, column: usize) -> Self {
+        let unit = Stopwatch::unit(&table.unit(column));
+        Self { column, unit, may_count_days: unit.is_none(), stopwatch: Stopwatch::default() }
+    }
+
+    /// The seconds since the previous row, or NaN if either has no time.
+    pub(crate) fn step(
+        &mut self,
+        table: &mut Table<impl Read>,
+        warnings: &mut Warnings,
+    ) -> Result<f64, Error> {
+        if self.stopwatch.is_reading_dates()
+            && let Some(step) = self.stopwatch.step_to_date(table.cell(self.column))
+        {
+            return Ok(step);
+        }
+        let Ok(stamp) = table.number(self.column) else {
+            let cell = table.cell(self.column);
+            return self.stopwatch.step_to_date(cell).ok_or_else(|| {
+                table.place_of(self.column).error(format!(
+                    "`{}` is not a time; write seconds with the table's decimal mark and no \
+                     thousands separator, or a date like 2024-01-31 12:00:00.5",
+                    excerpt(cell)
+                ))
+            });
+        };
+        if !stamp.is_finite() {
+            warnings.add(Kind::MissingValue, || {
+                (table.place_of(self.column), "the time is missing".into())
+            });
+        }
+        if stamp.is_finite() && self.unit.is_none() {
+            self.unit = UNIX_UNITS
+                .into_iter()
+                .find(|unit| UNIX_SECONDS.contains(&(stamp * unit)))
+                .or(Some(1.0));
+        }
+        let step = self.stopwatch.step_to_number(stamp, self.unit.unwrap_or(f64::NAN));
+        if step > 0.0 && std::mem::take(&mut self.may_count_days) && counts_days(stamp, step) {
+            let message = "this is read as seconds, but may be a spreadsheet's count of days; add \
+                           `[d]` or `[s]` to the column's name";
+            warnings.add(Kind::Sampling, || (table.place_of(self.column), message.into()));
+        }
+        Ok(if step.is_finite() { step } else { f64::NAN })
+    }
+}
+
+/// Whether a stamp fits a count of days, with a step of whole seconds and under an hour or so.
+fn counts_days(stamp: f64, step: f64) -> bool {
+    const LONGEST_SECONDS: f64 = 4000.0;
+    const ROUNDING: f64 = 0.1;
+    let seconds = step * SECONDS_PER_DAY;
+    SPREADSHEET_DAYS.contains(&stamp)
+        && seconds < LONGEST_SECONDS
+        && (seconds - seconds.round()).abs() < ROUNDING
+}
+
+pub(crate) struct EpisodeColumn {
+    column: usize,
+    label: Vec<u8>,
+}
+
+impl EpisodeColumn {
+    pub(crate) fn new(column: usize) -> Self {
+        Self { column, label: Vec::new() }
+    }
+
+    pub(crate) fn changes(&mut self, table: &Table<impl Read>, warnings: &mut Warnings) -> bool {
+        let label = table.cell(self.column);
+        let changed = !same_label(label, &self.label);
+        if changed {
+            label.clone_into(&mut self.label);
+        }
+        if changed && label.is_empty() {
+            let message = "the cell is empty, so the episode is split here";
+            warnings.add(Kind::MissingValue, || (table.place_of(self.column), message.into()));
+        }
+        changed
+    }
+}
