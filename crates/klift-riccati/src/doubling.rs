@@ -1,6 +1,6 @@
 //! The structure-preserving doubling algorithm.
 
-use klift_core::dense::Lu;
+use klift_core::dense::{Breakdown, Lu};
 
 use crate::{Error, Matrix, Problem};
 
@@ -51,13 +51,24 @@ pub(crate) fn double(problem: &Problem, shift: f64) -> Result<Limit, Error> {
 /// The map `Y ↦ H + AᵀY(I + GY)⁻¹A` from a terminal cost to the cost to go, with `Y = P − shift·I`.
 struct Horizon {
     a: Matrix,
-    g: Matrix,
+    g: Reach,
     h: Matrix,
     lu: Lu,
-    /// `(I + GH)⁻¹[A G]`.
-    solved: Matrix,
+    /// `W⁻¹A`, where `W = I + GH`.
+    closed: Matrix,
     product: Matrix,
-    change: Matrix,
+    spare: Matrix,
+}
+
+/// `G`: how cheaply the inputs move the state within the horizon.
+enum Reach {
+    /// `G = UV`. Its rank starts at the number of inputs and doubles, and while it is low a step
+    /// takes a third of the work.
+    Thin {
+        u: Matrix,
+        v: Matrix,
+    },
+    Full(Matrix),
 }
 
 impl Horizon {
@@ -79,32 +90,61 @@ impl Horizon {
         lu.solve_matrix(&mut reach);
         a.add_product(-1.0, b, &gain);
         h.add_symmetric_product(-1.0, &s, &gain);
-        let mut g = Matrix::zeros(b.rows(), b.rows());
-        g.add_symmetric_product(1.0, b, &reach);
-        let [solved, product, change] = Default::default();
-        Ok(Self { a, g, h, lu, solved, product, change })
+        let [closed, product, spare] = Default::default();
+        Ok(Self { a, g: Reach::Thin { u: b.clone(), v: reach }, h, lu, closed, product, spare })
     }
 
-    /// Composes the map with itself, and returns how far `H` moved. With `W = I + GH`:
-    /// `H += AᵀHW⁻¹A`, `G += AW⁻¹GAᵀ` and `A = AW⁻¹A`.
+    /// Composes the map with itself, and returns how far `H` moved:
+    /// `G += AW⁻¹GAᵀ`, `H += AᵀHW⁻¹A` and `A = AW⁻¹A`.
     fn double(&mut self) -> Option<f64> {
-        let Self { a, g, h, lu, solved, product, change } = self;
-        let size = a.rows();
-        product.set_product(&*g, &*h);
-        product.add_diagonal(1.0);
-        lu.factor(&*product).ok()?;
-        solved.set_zeros(size, 2 * size);
-        solved.set_block(0, 0, &*a);
-        solved.set_block(0, size, &*g);
-        lu.solve_matrix(solved);
+        self.double_reach().ok()?;
+        let Self { a, h, closed, product, spare, .. } = self;
+        product.set_product(&*h, &*closed);
+        spare.set_zeros(a.rows(), a.rows());
+        spare.add_symmetric_product(1.0, a.t(), &*product);
+        *h += spare;
+        product.set_product(&*a, &*closed);
+        std::mem::swap(a, product);
+        Some(spare.norm()).filter(|change| change.is_finite())
+    }
 
-        product.set_product(&*h, solved.view(0..size, 0..size));
-        change.set_zeros(size, size);
-        change.add_symmetric_product(1.0, a.t(), &*product);
-        *h += change;
-        product.set_product(&*a, &*solved);
-        g.add_symmetric_product(1.0, product.view(0..size, size..2 * size), a.t());
-        a.copy_from(product.view(0..size, 0..size));
-        Some(change.norm()).filter(|change| change.is_finite())
+    /// Updates `G`, and finds `W⁻¹A` on the way.
+    fn double_reach(&mut self) -> Result<(), Breakdown> {
+        let Self { a, g, h, lu, closed, product, spare } = self;
+        if let Reach::Thin { u, v } = g
+            && 2 * u.cols() > u.rows()
+        {
+            let mut full = Matrix::zeros(u.rows(), u.rows());
+            full.add_symmetric_product(1.0, &*u, &*v);
+            *g = Reach::Full(full);
+        }
+        closed.copy_from(&*a);
+        match g {
+            Reach::Full(g) => {
+                product.set_product(&*g, &*h);
+                product.add_diagonal(1.0);
+                lu.factor(&*product)?;
+                lu.solve_matrix(closed);
+                spare.copy_from(&*g);
+                lu.solve_matrix(spare);
+                product.set_product(&*a, &*spare);
+                g.add_symmetric_product(1.0, &*product, a.t());
+            }
+            Reach::Thin { u, v } => {
+                // By Woodbury's identity, W⁻¹G = UZ and W⁻¹ = I − UZH, for Z = (I + VHU)⁻¹V.
+                product.set_product(&*v, &(&*h * &*u));
+                product.add_diagonal(1.0);
+                lu.factor(&*product)?;
+                let mut z = v.clone();
+                lu.solve_matrix(&mut z);
+                closed.add_product(-1.0, &*u, &(&z * &*h * &*a));
+                let mut wider = Matrix::zeros(u.rows(), 2 * u.cols());
+                wider.set_block(0, 0, &*u);
+                wider.set_block(0, u.cols(), &(&*a * &*u));
+                *u = wider;
+                (&z * a.t()).iter_rows().for_each(|row| v.push_row(row));
+            }
+        }
+        Ok(())
     }
 }

@@ -11,6 +11,9 @@ use super::View;
 /// The rows of `b` in a strip: enough to hide the update of the result, and cheap to clear.
 const STRIP_DEPTH: usize = 64;
 
+/// The rows of `b` in the strip of a tiny product.
+const SHALLOW_DEPTH: usize = 12;
+
 /// Which entries of the result are wanted.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Part {
@@ -46,13 +49,21 @@ impl WithSimd for Product<'_> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(mut self, simd: S) {
-        let mut buffer = [simd.splat_f64s(0.0); 2 * STRIP_DEPTH];
+        // Clearing a whole strip would take longer than a tiny product does.
+        let (mut shallow, mut deep);
+        let buffer: &mut [S::f64s] = if self.b.rows() <= SHALLOW_DEPTH {
+            shallow = [simd.splat_f64s(0.0); 2 * SHALLOW_DEPTH];
+            &mut shallow
+        } else {
+            deep = [simd.splat_f64s(0.0); 2 * STRIP_DEPTH];
+            &mut deep
+        };
         for top in (0..self.b.rows()).step_by(STRIP_DEPTH) {
             for left in (0..self.b.cols()).step_by(2 * S::F64_LANES) {
                 if self.b.cols() - left > S::F64_LANES {
-                    self.multiply(simd, &self.pack::<S, 2>(&mut buffer, top, left));
+                    self.multiply(simd, &self.pack::<S, 2>(buffer, top, left));
                 } else {
-                    self.multiply(simd, &self.pack::<S, 1>(&mut buffer, top, left));
+                    self.multiply(simd, &self.pack::<S, 1>(buffer, top, left));
                 }
             }
         }
