@@ -13,7 +13,7 @@ const DIRECTIONS: u32 = 181;
 const MARGIN: f64 = 1.25;
 /// The share of runs like the calibration's that the conformal tube is to contain throughout.
 const COVERAGE: f64 = 0.99;
-/// Longer logs are thinned to about this many steps, for the bound and for the conformal factors.
+/// Longer logs are thinned to about this many steps for the conformal factors.
 const MAX_STEPS: usize = 100_000;
 
 /// One step's residual, with the terms that the bound makes it proportional to.
@@ -151,7 +151,12 @@ fn samples(model: &Model, episodes: &[Episode]) -> Vec<Sample> {
         episode.window(row + 1, &mut window);
         Sample { terms, residual: model.lifted_error(&simulator, &window) }
     };
-    runs(model, episodes, 1).map(sample).collect()
+    let rows = |episode: &Episode| model.delays()..model.delays() + episode.pairs(model.delays());
+    episodes
+        .iter()
+        .flat_map(|episode| rows(episode).map(move |row| (episode, row)))
+        .map(sample)
+        .collect()
 }
 
 /// The `⌈0.99 (n + 1)⌉`-th smallest of `n` scores, or the largest if there are too few.

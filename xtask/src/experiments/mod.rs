@@ -1,5 +1,8 @@
 //! Every experiment: one module each, and one line in [`EXPERIMENTS`].
 
+mod mppi_criterion;
+mod mppi_tube;
+
 use crate::experiment::Experiment;
 
 /// The experiments, in the order of the report.
@@ -8,6 +11,8 @@ pub const EXPERIMENTS: &[Experiment] = &[
     // The first paper: streaming Koopman control.
 
     // The second paper: bilinear Koopman MPPI.
+    mppi_criterion::EXPERIMENT,
+    mppi_tube::EXPERIMENT,
 
     // klift's own targets.
 ];
