@@ -26,7 +26,7 @@ pub struct Output {
     target: Target,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 enum Target {
     Standard,
     Stream(PathBuf),
@@ -58,6 +58,15 @@ impl Output {
     /// Whether this is standard output, which then has no room for anything else.
     pub fn is_standard(&self) -> bool {
         matches!(self.target, Target::Standard)
+    }
+
+    /// Refuses to go where another result of the same job goes, since one of them would be lost.
+    pub fn check_apart_from(&self, other: &Self) -> Result<(), Error> {
+        if self.target != other.target || matches!(self.target, Target::Stream(_)) {
+            return Ok(());
+        }
+        let why = "is asked to hold two results; give each a file of its own";
+        Err(klift_core::Error::invalid(&self.name, why).into())
     }
 
     /// Writes what `content` produces. If that fails, an existing file stays as it was.

@@ -38,6 +38,9 @@ pub(crate) struct Arguments {
     /// The log to write [default: standard output, or none with a task]
     #[arg(short, long, value_name = "LOG.csv")]
     output: Option<PathBuf>,
+    /// Write a page with the errors, the statuses and figures of the run
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
     #[command(flatten)]
     format: Format,
 }
@@ -47,25 +50,32 @@ fn plant_help() -> String {
 }
 
 pub(crate) fn run(arguments: Arguments) -> Result<(), Error> {
-    let Arguments { plant, task, episodes, steps, seed, output, format } = arguments;
-    let (plant, schedule) = (by_name(&plant)?, Schedule { episodes, steps, seed });
+    let Arguments { plant: name, task, episodes, steps, seed, output, report, format } = arguments;
+    let (plant, schedule) = (by_name(&name)?, Schedule { episodes, steps, seed });
     let task = task.map(|path| TaskFile::load(&path)).transpose()?;
-    let output = match output {
-        Some(path) => {
-            Some(Output::new(&path, &task.as_ref().map(TaskFile::files).unwrap_or_default())?)
-        }
-        None => task.is_none().then(Output::standard),
-    };
-    let simulation = match task {
-        Some(task) => {
-            let mut setup = task.set_up_for(plant.as_ref())?;
-            with_bar(|hook| close_loop(plant.as_ref(), &mut setup, schedule, hook))?
-        }
+    let inputs = task.as_ref().map(TaskFile::files).unwrap_or_default();
+    let open = |path: Option<PathBuf>| path.map(|path| Output::new(&path, &inputs)).transpose();
+    let (output, report) = (open(output)?, open(report)?);
+    let output = output.or_else(|| task.is_none().then(Output::standard));
+    if let Some((output, report)) = output.as_ref().zip(report.as_ref()) {
+        report.check_apart_from(output)?;
+    }
+    let mut setup = task.map(|task| task.set_up_for(plant.as_ref())).transpose()?;
+    let simulation = match &mut setup {
+        Some(setup) => with_bar(|hook| close_loop(plant.as_ref(), setup, schedule, hook))?,
         None => excite(plant.as_ref(), schedule)?,
     };
     output.iter().try_for_each(|output| output.write(|writer| simulation.write(writer)))?;
+    if let Some(report) = &report {
+        let page = simulation.page(&name, setup.as_ref().map(|setup| setup.supervisor.task()));
+        report.write(|writer| writer.write_all(page.as_bytes()))?;
+    }
     simulation.summary.warnings.iter().for_each(print::warning);
-    format.print(&simulation.summary, describe, output.as_ref())
+    format.print(
+        &simulation.summary,
+        describe,
+        report.filter(Output::is_standard).or(output).as_ref(),
+    )
 }
 
 fn describe(summary: &SimulationSummary) -> String {

@@ -74,7 +74,7 @@ fn grid(figure: &Figure) -> (usize, usize, i32) {
     let columns = figure.columns.unwrap_or(usual).clamp(1, MOST_COLUMNS);
     let rows = count.div_ceil(columns);
     let height = if count == 1 || figure.panels.iter().any(|panel| panel.equal_aspect) {
-        (WIDTH / columns as i32).min(TALL_HEIGHT)
+        (WIDTH / columns as i32).min(if rows == 1 { TALL_HEIGHT } else { PANEL_HEIGHT })
     } else if rows > 2 || columns == 1 {
         STRIP_HEIGHT
     } else {

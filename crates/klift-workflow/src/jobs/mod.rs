@@ -4,6 +4,7 @@ mod fit;
 mod inspect;
 mod predict;
 mod simulate;
+mod simulation_page;
 
 pub use fit::{Fit, FitSummary, fit_episodes, fit_logs};
 pub use inspect::{ModelSummary, SignalSummary, Spread, inspect};
