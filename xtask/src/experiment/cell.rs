@@ -108,7 +108,11 @@ impl Cell {
         let (mean, deviation) = (mean(samples), deviation(samples));
         let mut text = Self::value(mean).text;
         if samples.len() > 1 && deviation.is_finite() {
-            text += &format!(" ± {}", number(deviation));
+            // The deviation gets the mean's decimals, unless none of its digits would be left.
+            let decimals = text.split_once('.').map_or(0, |(_, decimals)| decimals.len());
+            let (aligned, own) = (format!("{deviation:.decimals$}"), number(deviation));
+            let is_shown = !text.contains('e') && aligned.parse() != Ok(0.0);
+            text += &format!(" ± {}", if is_shown { aligned } else { own });
         }
         let cell = Self::new(text, mean, deviation / (samples.len() as f64).sqrt());
         Self { deviation: finite(deviation), samples: Some(samples.len()), ..cell }

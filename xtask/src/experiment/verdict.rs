@@ -10,6 +10,8 @@ use serde::{Deserialize, Serialize};
 const MATCH_SHARE: f64 = 0.1;
 /// So does a mean or a share within this many of its standard errors.
 const MATCH_STANDARD_ERRORS: f64 = 2.0;
+/// But where one way is better, scatter excuses no larger share: erratic runs are not a match.
+const MOST_EXCUSED_SHARE: f64 = 0.5;
 
 /// What a paper says, in the cell's unit: a number, a range `42.0..=48.0`, or words.
 #[derive(Clone, Debug)]
@@ -49,7 +51,8 @@ pub(super) fn exact(value: f64) -> String {
     }
 }
 
-/// How to reach a verdict. A value matches within 10% of the paper's, or two standard errors.
+/// How to reach a verdict. A value matches within 10% of the paper's, or two standard errors
+/// (at most 50% where one way is better).
 #[derive(Clone, Copy, Debug)]
 pub enum Judge<'a> {
     /// Matched, or else better if it is lower.
@@ -111,7 +114,10 @@ impl<'a> Judge<'a> {
         published: &Published,
     ) -> (Verdict, Option<&'a str>) {
         let nearest = published.range.map_or(f64::NAN, |range| range.clamp(value));
-        let slack = (MATCH_SHARE * nearest.abs()).max(MATCH_STANDARD_ERRORS * standard_error);
+        let mut slack = (MATCH_SHARE * nearest.abs()).max(MATCH_STANDARD_ERRORS * standard_error);
+        if matches!(self, Self::Lower | Self::Higher) {
+            slack = slack.min(MOST_EXCUSED_SHARE * nearest.abs());
+        }
         match self {
             Self::NotComparable(why) => (Verdict::NotComparable, Some(why)),
             _ if (value - nearest).abs() <= slack => (Verdict::Matched, None),

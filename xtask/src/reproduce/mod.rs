@@ -8,6 +8,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use klift_core::Error;
+use klift_workflow::Output;
 
 use crate::Result;
 use crate::experiment::Experiment;
@@ -110,6 +111,6 @@ fn create_folder(path: &Path) -> Result {
 
 fn write(path: &Path, text: &str) -> Result {
     path.parent().map_or(Ok(()), create_folder)?;
-    let failure = |error| format!("cannot write {}: {error}", path.display()).into();
-    std::fs::write(path, text).map_err(failure)
+    let output = Output::new(path, &[] as &[&Path])?;
+    Ok(output.write(|writer| writer.write_all(text.as_bytes()))?)
 }

@@ -7,7 +7,8 @@ use crate::experiment::Verdict;
 
 /// How to read the tables.
 pub(super) const GUIDE: &str = "Beneath a value stands the paper's, where there is one, with a \
-    verdict: matched (within 10% or two standard errors), better, worse, not comparable, or not \
+    verdict: matched (within 10% or two standard errors up to 50%), \
+    better, worse, not comparable, or not \
     reproducible, with the reason in a note. A target is klift's own. A spread is the standard \
     deviation over seeds.";
 const QUICK_WARNING: &str = "This is a quick run, with few seeds and short episodes. Verdicts and targets are for the full run.";
@@ -35,7 +36,7 @@ fn verdicts(records: &[Record], verdict: Verdict) -> Cell {
 /// One row per experiment, with every failure and missed target named beneath.
 pub(super) fn scoreboard(records: &[Record]) -> Table {
     let columns = ["experiment"].into_iter().chain(Verdict::ALL.map(Verdict::as_str));
-    let mut table = Table::new("Summary", columns.chain(["targets met"]));
+    let mut table = Table::new("Verdicts and targets", columns.chain(["targets met"]));
     for record in records {
         let one = std::slice::from_ref(record);
         let mut name = Cell::from(&record.name);

@@ -26,6 +26,7 @@ fn verdicts_follow_from_the_numbers() {
     assert_eq!(verdict(Cell::value(60.0), Judge::Same("why")), "not-reproducible");
     assert_eq!(verdict(Cell::value(45.0), Judge::NotComparable("why")), "not-comparable");
     assert_eq!(verdict(Cell::share(6, 10), Judge::Higher), "matched");
+    assert_eq!(verdict(Cell::mean(&[45.0, 45.0, 900.0]), Judge::Lower), "worse");
     assert_eq!(verdict(Cell::share(600, 1000), Judge::Higher), "better");
 }
 
