@@ -2,6 +2,8 @@
 
 mod mppi_criterion;
 mod mppi_tube;
+mod plants;
+mod prediction;
 
 use crate::experiment::Experiment;
 
@@ -15,4 +17,5 @@ pub const EXPERIMENTS: &[Experiment] = &[
     mppi_tube::EXPERIMENT,
 
     // klift's own targets.
+    plants::EXPERIMENT,
 ];
