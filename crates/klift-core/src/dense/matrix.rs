@@ -141,7 +141,10 @@ impl Matrix {
         let source = source.into();
         (self.rows, self.cols) = (source.rows(), source.cols());
         self.entries.resize(self.rows * self.cols, 0.0);
-        self.set_block(0, 0, source);
+        match source.as_slice() {
+            Some(entries) => self.entries.copy_from_slice(entries),
+            None => self.set_block(0, 0, source),
+        }
     }
 
     /// Overwrites the rectangle whose top left entry is `(top, left)`.

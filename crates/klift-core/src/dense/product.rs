@@ -12,7 +12,7 @@ use super::View;
 const STRIP_DEPTH: usize = 64;
 
 /// The rows of `b` in the strip of a tiny product.
-const SHALLOW_DEPTH: usize = 12;
+const SHALLOW_DEPTH: usize = 8;
 
 /// Which entries of the result are wanted.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -51,6 +51,13 @@ impl<'a> View<'a> {
         Self { entries: &self.entries[start..], rows: rows.len(), cols: cols.len(), ..self }
     }
 
+    /// The entries row after row, if that is how they are stored.
+    #[inline(always)]
+    pub(super) fn as_slice(self) -> Option<&'a [f64]> {
+        let is_whole = !self.transposed && self.stride == self.cols;
+        is_whole.then(|| &self.entries[..self.rows * self.cols])
+    }
+
     #[inline(always)]
     pub(super) fn at(self, row: usize, col: usize) -> f64 {
         self.entries[self.offset(row, col)]
