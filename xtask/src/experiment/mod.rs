@@ -15,7 +15,7 @@
 //!     Ok(Outcome::default().table(table))
 //! }
 //!
-//! const TRACKING: Experiment = Experiment::new("tracking", "How closely a path is followed", run);
+//! const EXPERIMENT: Experiment = Experiment::new("tracking", "Following a path", run);
 //! ```
 
 mod cell;

@@ -19,11 +19,11 @@ const WIDTH: i32 = 960 * PIXEL;
 const MARGIN: i32 = 10 * PIXEL;
 const TITLE_HEIGHT: i32 = 28 * PIXEL;
 /// The height of a panel that has its row to itself in a stack, of most panels, and of the tallest.
-const STRIP_HEIGHT: i32 = 190 * PIXEL;
+const STRIP_HEIGHT: i32 = 200 * PIXEL;
 const PANEL_HEIGHT: i32 = 280 * PIXEL;
 const TALL_HEIGHT: i32 = 440 * PIXEL;
 /// The room around a panel's frame.
-const HEADING_HEIGHT: i32 = 26 * PIXEL;
+const HEADING_HEIGHT: i32 = 32 * PIXEL;
 const X_LABELS_HEIGHT: i32 = 44 * PIXEL;
 const Y_TITLE_WIDTH: i32 = 30 * PIXEL;
 const GUTTER: i32 = 18 * PIXEL;
@@ -105,7 +105,7 @@ fn draw_panel(area: &Area, panel: &Panel, legend: &Legend, tick_width: i32) -> D
     let (width, height) = (width as i32, height as i32);
     let heading = text(LABEL_TYPE, FontStyle::Bold, INK).pos(Pos::new(HPos::Center, VPos::Center));
     let title = fitted(&panel.title, LABEL_TYPE, width + 2 * GUTTER);
-    area.draw_text(&title, &heading, (left + width / 2, top / 2))?;
+    area.draw_text(&title, &heading, (left + width / 2, top - LABEL_TYPE))?;
 
     let (mut x, mut y) = scales(panel);
     if panel.equal_aspect {

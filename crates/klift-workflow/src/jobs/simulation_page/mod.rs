@@ -47,10 +47,10 @@ fn headlines(summary: &LoopSummary, episodes: usize) -> [(&'static str, Cell); 5
     };
     [
         ("mean cost", number(summary.cost).into()),
-        ("episodes that fell or ran away", trouble(summary.failures as u64, episodes as u64)),
+        ("fell or ran away", trouble(summary.failures as u64, episodes as u64)),
         ("median tick", time(latency.median).into()),
         ("longest tick", time(latency.max).into()),
-        ("ticks over the sample time", trouble(latency.overruns, summary.ticks.ticks)),
+        ("ticks too slow", trouble(latency.overruns, summary.ticks.ticks)),
     ]
 }
 

@@ -34,7 +34,7 @@ impl<'a> Traces<'a> {
     fn lines(&self, points: impl Fn([&Matrix; 2]) -> Vec<(f64, f64)>) -> Vec<Series> {
         let lines = self.episodes.iter().enumerate().rev().map(|(index, &episode)| match index {
             0 => Series::line("first episode", points(episode)).colour(Colour::Blue),
-            _ => Series::line("next episodes", points(episode)).colour(Colour::Sky).faint(),
+            _ => Series::line("later episodes", points(episode)).colour(Colour::Sky).faint(),
         });
         lines.collect()
     }
