@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::ops::Range;
 
-use klift_core::{Episode, Signals};
+use klift_core::{Episode, Matrix, Signals};
 
 use crate::degrees::check_angles;
 use crate::samples::{Purpose, Samples};
@@ -116,6 +116,14 @@ fn cut_at_missing(
     let end = run.end.saturating_sub(unknown).max(run.start + 1);
     let mut start = run.start;
     let mut close = |start: usize, end: usize| pieces.extend((start < end).then_some(start..end));
+    let is_whole = |values: &Matrix, end: usize| {
+        values.as_slice()[run.start * values.cols()..end * values.cols()]
+            .iter()
+            .all(|value| value.is_finite())
+    };
+    if is_whole(&samples.states, end) && is_whole(&samples.drives, end - 1) {
+        return close(start, end);
+    }
     for row in run.start..end {
         let (place, piece_end) = if let Some(place) = samples.missing_state(row) {
             (place, row)

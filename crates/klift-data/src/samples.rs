@@ -54,6 +54,10 @@ impl<'a> Samples<'a> {
         });
         let mut table = Table::open(source, reader, &wanted)?;
         let [time, episode] = columns.map(|column| column.filter(|&column| table.has(column)));
+        if let (Some(name), None) = (&layout.episode, episode) {
+            let message = format!("there is no column `{name}`, so no episode is split by it");
+            warnings.add(Kind::MissingValue, || (Place::new(source), message));
+        }
         let mut time = time.map(|column| TimeColumn::new(&table, column));
         let mut episode = episode.map(EpisodeColumn::new);
         let mut samples = Self::new(source, layout, &table);

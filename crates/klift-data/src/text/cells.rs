@@ -10,15 +10,19 @@ pub(super) const SPACES: u8 = b' ';
 /// Every separator, in the order in which a header is tried with them.
 pub(super) const SEPARATORS: [u8; 5] = [b',', b';', b'\t', b'|', SPACES];
 
+/// How many bytes are searched at once. Cells are too short to repay a call to `memchr` each.
+const WORD: usize = size_of::<u64>();
+
 /// Splits lines into cells, reusing its memory.
 pub(super) struct Cells {
     separator: u8,
     parser: Reader,
     /// The line with its runs of spaces made single.
     squeezed: Vec<u8>,
-    /// The cells' text, back to back, and where each ends.
+    /// The cells' text, where each ends, and how many bytes lie between two of them.
     text: Vec<u8>,
     ends: Vec<usize>,
+    gap: usize,
     written: usize,
     len: usize,
 }
@@ -31,6 +35,7 @@ impl Cells {
             squeezed: Vec::with_capacity(USUAL_LINE_BYTES),
             text: vec![0; USUAL_LINE_BYTES],
             ends: vec![0; USUAL_LINE_BYTES],
+            gap: 0,
             written: 0,
             len: 0,
         }
@@ -42,9 +47,38 @@ impl Cells {
 
     /// Splits a line. Returns false if it leaves a quote open.
     pub(super) fn split(&mut self, line: &[u8]) -> bool {
+        (self.gap, self.written, self.len) = (0, 0, 0);
+        if self.separator != SPACES && self.split_unquoted(line) {
+            return true;
+        }
         self.parser.reset();
-        (self.written, self.len) = (0, 0);
         line.trim_ascii().is_empty() || self.resume(line)
+    }
+
+    /// The usual case, which is several times faster without the parser. Returns false, with no
+    /// cells, if the line has a quote.
+    fn split_unquoted(&mut self, line: &[u8]) -> bool {
+        if line.len() + WORD > self.ends.len().min(self.text.len()) {
+            self.text.resize(line.len() + WORD, 0);
+            self.ends.resize(line.len() + WORD, 0);
+        }
+        self.text[..line.len()].copy_from_slice(line);
+        self.text[line.len()..][..WORD].fill(0);
+        let (words, _) = self.text[..line.len() + WORD - 1].as_chunks();
+        let (ends, mut last) = (self.ends.as_mut_slice(), 0);
+        for (index, &word) in words.iter().enumerate() {
+            if find_in_word(word, b'"') != 0 {
+                return false;
+            }
+            let mut found = find_in_word(word, self.separator);
+            while found != 0 {
+                ends[last] = index * WORD + (found.trailing_zeros() / u8::BITS) as usize;
+                (last, found) = (last + 1, found & (found - 1));
+            }
+        }
+        ends[last] = line.len();
+        (self.gap, self.len) = (1, if line.trim_ascii().is_empty() { 0 } else { last + 1 });
+        true
     }
 
     /// Goes on with the next line of a quoted cell. Returns false if a quote is still open.
@@ -84,11 +118,13 @@ impl Cells {
         false
     }
 
+    #[inline]
     pub(super) fn len(&self) -> usize {
         self.len
     }
 
     /// The number of cells, without the empty ones at the end.
+    #[inline]
     pub(super) fn filled_len(&self) -> usize {
         (0..self.len).rfind(|&index| !self.get(index).is_empty()).map_or(0, |last| last + 1)
     }
@@ -104,7 +140,7 @@ impl Cells {
         if index >= self.len {
             return &[];
         }
-        let start = index.checked_sub(1).map_or(0, |previous| self.ends[previous]);
+        let start = index.checked_sub(1).map_or(0, |previous| self.ends[previous] + self.gap);
         // The parser leaves quotes in place when a space comes before them.
         match self.text[start..self.ends[index]].trim_ascii() {
             [b'"', inner @ .., b'"'] => inner,
@@ -115,4 +151,12 @@ impl Cells {
     pub(super) fn iter(&self) -> impl Iterator<Item = &[u8]> {
         (0..self.len).map(|index| self.get(index))
     }
+}
+
+/// Sets the top bit of each byte of `word` that is `byte`, and no other bit.
+#[inline]
+fn find_in_word(word: [u8; WORD], byte: u8) -> u64 {
+    const LOW_BITS: u64 = u64::from_ne_bytes([0x7f; WORD]);
+    let differences = u64::from_le_bytes(word) ^ u64::from_ne_bytes([byte; WORD]);
+    !(((differences & LOW_BITS) + LOW_BITS) | differences | LOW_BITS)
 }

@@ -35,6 +35,7 @@ impl<R: BufRead> Lines<R> {
     }
 
     /// The current line. Files that were joined have byte-order marks inside, so any line may.
+    #[inline]
     pub(super) fn text(&self) -> &[u8] {
         self.text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&self.text)
     }
@@ -45,6 +46,7 @@ impl<R: BufRead> Lines<R> {
     }
 
     /// Moves to the next line, if there is one.
+    #[inline]
     pub(super) fn advance(&mut self) -> io::Result<Option<Ending>> {
         self.text.clear();
         self.number += 1;

@@ -11,7 +11,10 @@ const GROUP_DIGITS: usize = 3;
 /// A number with a decimal point, or NaN or an infinity.
 #[inline]
 pub(super) fn plain_number(cell: &[u8]) -> Option<f64> {
-    fast_float2::parse(cell).ok()
+    // Signs in a log are as good as random, so a branch on them is mispredicted half the time.
+    let negative = (cell.first() == Some(&b'-')) & cell.get(1).is_some_and(u8::is_ascii_digit);
+    let magnitude: f64 = fast_float2::parse(&cell[usize::from(negative)..]).ok()?;
+    Some(f64::from_bits(magnitude.to_bits() | (u64::from(negative) << (u64::BITS - 1))))
 }
 
 /// Whether a cell is empty, or holds a word for a missing value.
@@ -58,6 +61,7 @@ impl Numbers {
         Ok(value)
     }
 
+    #[cold]
     fn read_unusual(&mut self, cell: &[u8], line: u64) -> Result<f64, String> {
         if is_missing(cell) {
             return Ok(f64::NAN);

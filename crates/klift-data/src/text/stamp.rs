@@ -72,6 +72,7 @@ pub(crate) struct Stopwatch {
 
 impl Stopwatch {
     /// The step to a numeric stamp in this unit, or NaN if there is none to step from.
+    #[inline]
     pub(crate) fn step_to_number(&mut self, stamp: f64, unit: f64) -> f64 {
         self.readings.clear();
         self.previous_number.replace(stamp).map_or(f64::NAN, |previous| (stamp - previous) * unit)
@@ -104,6 +105,7 @@ impl Stopwatch {
     }
 
     /// Whether the previous stamp was a date.
+    #[inline]
     pub(crate) fn is_reading_dates(&self) -> bool {
         !self.readings.is_empty()
     }

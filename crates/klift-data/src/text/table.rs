@@ -121,6 +121,7 @@ impl<'a, R: Read> Table<'a, R> {
         false
     }
 
+    #[inline]
     fn next_line(&mut self) -> Result<bool, Error> {
         let ending = self.lines.advance().map_err(|error| self.place().unreadable(error))?;
         self.line = self.lines.number();
@@ -134,6 +135,7 @@ impl<'a, R: Read> Table<'a, R> {
         Ok(ending.is_some())
     }
 
+    #[inline]
     fn is_comment(&self) -> bool {
         self.lines
             .text()
@@ -143,6 +145,7 @@ impl<'a, R: Read> Table<'a, R> {
     }
 
     /// Moves to the next row, if there is one.
+    #[inline]
     pub(crate) fn next_row(&mut self) -> Result<Option<Row>, Error> {
         while std::mem::take(&mut self.pending) || self.next_line()? {
             let closed = self.cells.split(self.lines.text());
@@ -177,6 +180,7 @@ impl<'a, R: Read> Table<'a, R> {
         is_sample.then_some(Row::Data)
     }
 
+    #[cold]
     fn close_quote(&mut self) -> Result<(), Error> {
         let (start, mut length) = (self.line, 0);
         while length <= MAX_LINE_BYTES && self.next_line()? {
@@ -195,6 +199,7 @@ impl<'a, R: Read> Table<'a, R> {
     }
 
     /// Whether the line is a header with the same columns, in any order. If so, it takes over.
+    #[cold]
     fn is_header(&mut self) -> bool {
         let header = self.finder.read(self.lines.text());
         let same = header.merit() == self.header.merit() && header.problem(self.wanted).is_none();
@@ -205,6 +210,7 @@ impl<'a, R: Read> Table<'a, R> {
     }
 
     /// Refuses a long row, and empties the cells of a short one that cannot be trusted.
+    #[inline]
     fn check_length(&mut self, filled: usize) -> Result<(), Error> {
         let (len, columns) = (self.cells.len(), self.header.names.len());
         if filled > columns {
@@ -271,6 +277,7 @@ impl<'a, R: Read> Table<'a, R> {
         self.line
     }
 
+    #[cold]
     pub(crate) fn place(&self) -> Place {
         Place::new(self.source).line(self.line)
     }

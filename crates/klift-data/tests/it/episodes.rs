@@ -77,7 +77,7 @@ fn prediction_keeps_every_row_and_needs_only_the_first_states() {
     let predict = |text: &str| read_for_prediction("log.csv", text.as_bytes(), &layout, 1);
     let log = predict("t,x,u\n0,1,0\n1,,0\n2,,0\n9,,\n0,2,0\n1,,\n").unwrap();
     assert_eq!(log.episodes.iter().map(|episode| episode.len()).collect::<Vec<_>>(), [4, 2]);
-    assert_mentions(&log.warnings.messages()[0], &["line 5", "gap"]);
+    assert_mentions(log.warnings.messages().join("\n"), &["`absent`", "line 5", "gap"]);
     let rows = |text| predict(text).unwrap().episodes[0].len();
     assert_eq!(rows("x,u\n1,0\n,0\n,\n,\n"), 3, "the last row to predict has no input either");
     assert_eq!(rows("x,u\n1,0\n2,0\n,\n,\n"), 2, "a spreadsheet's padding is no row");
