@@ -15,11 +15,18 @@ pub trait Dynamics: Clone + Send + Sync + 'static {
     ///
     /// Mark it `#[inline(always)]`, so that it is compiled for the widest vectors of the processor.
     fn step<R: Real>(&self, state: &[R], drive: &[R], next: &mut [R]);
+
+    /// Whether [`step`](Self::step) is linear plus a constant. See [`System::is_affine`].
+    const IS_AFFINE: bool = false;
 }
 
 impl<D: Dynamics> System for D {
     fn describe(&self) -> Signals {
         self.signals()
+    }
+
+    fn is_affine(&self) -> bool {
+        D::IS_AFFINE
     }
 
     fn predictor(&self) -> Box<dyn Predictor> {

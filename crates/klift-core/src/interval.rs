@@ -49,6 +49,13 @@ impl Interval {
         self.high / 2.0 - self.low / 2.0
     }
 
+    /// Both ends moved inward by `margin`, but never past each other.
+    #[inline]
+    pub fn narrowed(self, margin: f64) -> Self {
+        let (low, high) = (self.low + margin, self.high - margin);
+        if low <= high { Self::new(low, high) } else { Self::new(self.middle(), self.middle()) }
+    }
+
     /// Whether both ends are finite.
     pub fn is_bounded(self) -> bool {
         self.low.is_finite() && self.high.is_finite()

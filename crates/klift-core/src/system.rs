@@ -14,6 +14,12 @@ pub trait System: Send + Sync {
         0
     }
 
+    /// Whether the one-step map is linear plus a constant, so that one Jacobian is the whole of it.
+    /// It only saves controllers work, so `false` is always safe.
+    fn is_affine(&self) -> bool {
+        false
+    }
+
     /// The training data's ranges, if the system was learned.
     fn logged(&self) -> Option<&Logged> {
         None

@@ -71,11 +71,18 @@ impl Model {
 
     /// The `z` of [`LiftedMatrices`] at a window.
     pub fn lift(&self, window: &[f64]) -> Vec<f64> {
-        let basis = self.dictionary().basis();
-        let scaled = |state: usize| basis.scale(Source::Change(state)).apply(window[state]);
-        let mut z = self.dictionary().lift(window);
-        z.extend(self.invariant_states().map(scaled));
+        let mut z = vec![0.0; self.lifted_size()];
+        self.lift_into(window, &mut z, &mut vec![0.0; self.dictionary().scratch_len()]);
         z
+    }
+
+    /// Writes the same `z` without allocating, given the dictionary's `scratch`.
+    pub fn lift_into(&self, window: &[f64], z: &mut [f64], scratch: &mut [f64]) {
+        let (lifted, invariant) = z.split_at_mut(self.sizes.lifted);
+        self.dictionary().lift_into(window, lifted, scratch);
+        for (entry, state) in invariant.iter_mut().zip(self.invariant_states()) {
+            *entry = self.dictionary().basis().scale(Source::Change(state)).apply(window[state]);
+        }
     }
 
     /// The matrices of a linear or bilinear model. A relifted model has none.

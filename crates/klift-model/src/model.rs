@@ -153,6 +153,14 @@ impl System for Model {
         self.dictionary().basis().delays()
     }
 
+    fn is_affine(&self) -> bool {
+        self.dictionary().terms().is_empty()
+            && self.parts.input_lift == InputLift::None
+            && self.parts.saturation.is_none()
+            && !self.is_coupled()
+            && !self.signals().states.iter().any(|state| state.angle)
+    }
+
     fn logged(&self) -> Option<&Logged> {
         self.parts.logged.as_ref()
     }

@@ -137,6 +137,11 @@ impl SteadySolver {
         &self.steady
     }
 
+    /// Per state, how far it usually moves in one tick, anywhere near the middle of its range.
+    pub fn motions(&self) -> &[f64] {
+        &self.newton.resolution.motions
+    }
+
     /// Forgets the previous answer, so that the next does not depend on it.
     pub fn reset(&mut self) {
         self.warm = false;
