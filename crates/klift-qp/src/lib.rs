@@ -3,6 +3,7 @@
 //! - [`Solver`] minimises `½xᵀHx + fᵀx` subject to `lower ≤ Ax ≤ upper`, for positive definite `H`.
 //! - [`LeastDistance`] is its core, for callers whose Hessian is already the identity.
 //! - [`Filter`] finds the input nearest to a request that keeps one step of an affine model safe.
+//! - [`SafetyFilter`] does that for any controller of any system, looking several ticks ahead.
 //!
 //! Constructors allocate, and nothing else does. Every solve ends within its iteration cap, with an
 //! [`Outcome`] that says what the answer is worth, and a failed solve never harms the next.
@@ -26,6 +27,6 @@ mod outcome;
 mod solver;
 
 pub use active_set::LeastDistance;
-pub use filter::{Ellipsoid, Filter, Safety, Verdict, Violation};
+pub use filter::{Contraction, Ellipsoid, Filter, Safety, SafetyFilter, Verdict, Violation};
 pub use outcome::Outcome;
 pub use solver::Solver;

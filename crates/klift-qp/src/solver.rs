@@ -99,7 +99,7 @@ impl Solver {
         }
         self.cholesky.solve_upper(&mut self.solution);
         self.constraints.apply(&self.solution, &mut self.offsets);
-        let outcome = self.core.solve_near(&self.offsets, bounds, distance);
+        let outcome = self.core.solve_near(&self.offsets, bounds, distance, true);
         self.scratch.copy_from_slice(self.core.solution());
         self.take_step();
         if outcome == Outcome::Solved && self.core.multipliers().next().is_some() {

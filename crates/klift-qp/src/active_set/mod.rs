@@ -100,7 +100,12 @@ impl LeastDistance {
 
     /// Solves for `v`, given each row's value at `v = 0` and its bounds.
     pub fn solve(&mut self, offsets: &[f64], bounds: &[Interval]) -> Outcome {
-        self.solve_near(offsets, bounds, 0.0)
+        self.solve_near(offsets, bounds, 0.0, true)
+    }
+
+    /// Like [`solve`](Self::solve), but with every row hard.
+    pub fn solve_exactly(&mut self, offsets: &[f64], bounds: &[Interval]) -> Outcome {
+        self.solve_near(offsets, bounds, 0.0, false)
     }
 
     /// The `v` of the latest solve.
@@ -125,6 +130,7 @@ impl LeastDistance {
         offsets: &[f64],
         bounds: &[Interval],
         distance: f64,
+        may_soften: bool,
     ) -> Outcome {
         assert_eq!((offsets.len(), bounds.len()), (self.bounds.len(), self.bounds.len()));
         if std::mem::take(&mut self.stale) {
@@ -133,7 +139,10 @@ impl LeastDistance {
         }
         (self.iterations, self.softened) = (0, false);
         let attempt = self.take_bounds(offsets, bounds, distance).and_then(|outcome| {
-            self.search_hard_then_soft()?;
+            if outcome == Outcome::Softened && !may_soften {
+                return Err(Outcome::Infeasible);
+            }
+            self.search_hard_then_soft(may_soften)?;
             Ok(if self.softened { Outcome::Softened } else { outcome })
         });
         attempt.unwrap_or_else(|failure| {
@@ -215,7 +224,7 @@ impl LeastDistance {
         Ok(outcome)
     }
 
-    fn search_hard_then_soft(&mut self) -> Result<(), Outcome> {
+    fn search_hard_then_soft(&mut self, may_soften: bool) -> Result<(), Outcome> {
         let was_warm = !self.hard_set.members().is_empty();
         let mut result = self.search();
         if was_warm && result == Err(Outcome::Breakdown) {
@@ -225,7 +234,7 @@ impl LeastDistance {
         }
         if result.is_ok() {
             self.soft_set.clear();
-        } else if self.bounds.iter().any(|bound| bound.compliance > 0.0) {
+        } else if may_soften && self.bounds.iter().any(|bound| bound.compliance > 0.0) {
             self.hard_set.clear();
             self.softened = true;
             result = self.search();

@@ -1,8 +1,12 @@
 //! Safety filters: the input nearest to a request that keeps the machine within its limits.
 
+mod lookahead;
 mod one_step;
+mod preview;
+mod wrapper;
 
 pub use one_step::{Ellipsoid, Filter, Safety};
+pub use wrapper::{Contraction, SafetyFilter};
 
 /// What a filter did with a request.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

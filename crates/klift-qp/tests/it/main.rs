@@ -3,6 +3,7 @@
 mod against_clarabel;
 mod filter;
 mod solver;
+mod wrapper;
 
 #[track_caller]
 fn assert_near(found: f64, expected: f64, tolerance: f64) {
