@@ -1,0 +1,9 @@
+//! Tests of the regulators.
+
+mod fixtures;
+mod learned;
+mod limits;
+mod optimality;
+mod refusals;
+mod tracking;
+mod tube;
