@@ -1,5 +1,8 @@
 //! The controllers that a task can name, one file each.
 
+mod regulator;
+pub(crate) mod safety_filter;
+
 use klift_core::{Controller, System, Task};
 use klift_model::Model;
 use klift_plants::Plant;
@@ -8,7 +11,7 @@ use crate::Error;
 use crate::task::Section;
 
 /// Every controller.
-pub(crate) static CONTROLLERS: &[Kind] = &[];
+pub(crate) static CONTROLLERS: &[Kind] = &[regulator::LQR, regulator::MPC, regulator::TUBE_MPC];
 
 /// Tuning keys that any task may hold, whichever controller reads them.
 pub(crate) const TUNING_KEYS: [&str; 6] =

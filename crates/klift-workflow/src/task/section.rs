@@ -85,6 +85,10 @@ impl<'a> Section<'a> {
         })
     }
 
+    pub(crate) fn flag(&self, key: &str) -> Result<Option<bool>, Error> {
+        self.get(key, "true or false", Value::as_bool)
+    }
+
     pub(crate) fn text(&self, key: &str) -> Result<Option<&'a str>, Error> {
         self.get(key, "text in quotes", Value::as_str)
     }

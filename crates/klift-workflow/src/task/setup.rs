@@ -7,10 +7,13 @@ use klift_plants::Plant;
 use super::doubts::doubt_targets;
 use super::resolve::{INPUT_KEYS, STATE_KEYS, Usual, resolve};
 use super::{Section, TaskFile};
-use crate::controllers::{CONSTRAINT_KEYS, CONTROLLERS, Kind, Machine, Request, TUNING_KEYS};
+use crate::controllers::{
+    CONSTRAINT_KEYS, CONTROLLERS, Kind, Machine, Request, TUNING_KEYS, safety_filter,
+};
 use crate::{Error, load_model};
 
-const TASK_KEYS: [&str; 5] = ["controller", "model", "reference", "state", "input"];
+const TASK_KEYS: [&str; 6] =
+    ["controller", "model", "reference", "safety_filter", "state", "input"];
 
 /// The `model` that stands for a simulated plant's own equations.
 const ORACLE: &str = "oracle";
@@ -69,12 +72,16 @@ fn build(root: &Section, kind: &Kind, machine: Machine) -> Result<Setup, Error> 
     check_keys(root, kind, &signals, &mut warnings)?;
     let task = resolve(root, &signals, &Usual::of(machine), &mut warnings)?;
     let limited = task.states.iter().position(|state| state.limits != Interval::ALL);
-    if let Some(index) = limited.filter(|_| !kind.keeps_state_limits) {
+    let filter_horizon = safety_filter::horizon(root, system.delays())?;
+    if let Some(index) = limited.filter(|_| !kind.keeps_state_limits && filter_horizon.is_none()) {
         let state = root.section("state")?.section(&signals.states[index].name)?;
         return Err(state.error("limits", cannot_honour(kind, |other| other.keeps_state_limits)));
     }
     let mut request = Request { machine, task: &task, file: root, warnings: &mut warnings };
-    let controller = (kind.build)(&mut request)?;
+    let mut controller = (kind.build)(&mut request)?;
+    if let Some(horizon) = filter_horizon {
+        controller = safety_filter::wrap(&request, horizon, controller)?;
+    }
     let supervisor =
         Supervisor::new(system, &task, controller).map_err(|error| root.refused(error))?;
     warnings.extend(doubt_targets(system, &task)?);
