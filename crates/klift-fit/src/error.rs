@@ -62,4 +62,7 @@ pub enum Error {
         "the dictionary overflows, or is not a number, on this log; use a lower degree, or check for wild values"
     )]
     Overflow,
+    /// The progress hook asked to stop.
+    #[error("the fit was interrupted")]
+    Interrupted,
 }

@@ -40,7 +40,7 @@ pub use regression::{MAX_REGRESSORS, least_squares};
 pub use report::{Candidate, Choice, Fitted, Progress, Report, Stage};
 pub use search::{fit, fit_with_progress};
 pub use settings::{DEFAULT_MAX_DELAYS, Settings};
-pub use structure::Structure;
+pub use structure::{Edge, Structure};
 pub use train::{Refined, Refinement, refine};
 pub use tube::{TubeError, calibrate_tube, covering_bound, least_squares_bound, tube_errors};
 pub use validation::{

@@ -53,6 +53,8 @@ pub struct Candidate {
     pub structure: Structure,
     /// The regressors that it kept.
     pub regressors: usize,
+    /// Whether its weights were refined on multi-step error.
+    pub refined: bool,
     /// Its [score](crate::Errors::score) on the held-out rows.
     pub score: f64,
 }
@@ -67,10 +69,12 @@ pub struct Progress {
 }
 
 /// The parts of a fit, in order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Stage {
     /// Scoring candidates on a sample of the log.
     Searching,
+    /// Refining the best of them on multi-step error.
+    Refining,
     /// Fitting the chosen one to every row.
     Fitting,
 }

@@ -24,6 +24,8 @@ pub struct Settings {
     pub horizon: Option<usize>,
     /// The [ridge](crate::Structure::ridge), on every regressor alike.
     pub ridge: Option<f64>,
+    /// Keeps the weights of least squares, and never refines them on multi-step error.
+    pub one_step: bool,
     /// Seeds every random choice.
     pub seed: u64,
 }

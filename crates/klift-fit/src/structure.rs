@@ -2,11 +2,36 @@
 
 use std::fmt;
 
-use klift_lift::Spec;
-use klift_model::{Form, InputLift};
+use klift_core::Episode;
+use klift_lift::{Basis, Spec};
+use klift_model::{Form, InputLift, Saturation};
 
 /// Enough to keep nearly redundant features from taking huge weights, and too little to bias.
 const DEFAULT_RIDGE: f64 = 1e-10;
+
+/// What a relifted model does at the edge of its log's range. See [`Saturation`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Edge {
+    /// Its features carry on.
+    #[default]
+    Open,
+    /// Its features saturate.
+    Saturated,
+    /// Its features saturate, and each state stops at any end of its range where the log dwells.
+    Stopped,
+}
+
+impl Edge {
+    /// The saturation of a model on `basis` that was fitted to `episodes`.
+    pub(crate) fn saturation(self, basis: &Basis, episodes: &[Episode]) -> Option<Saturation> {
+        let features = || Saturation::of_features(basis, episodes);
+        match self {
+            Self::Open => None,
+            Self::Saturated => Some(features()),
+            Self::Stopped => Some(features().with_stops(basis, episodes)),
+        }
+    }
+}
 
 /// A model's shape, with nothing left to choose.
 #[derive(Clone, Debug, PartialEq)]
@@ -28,6 +53,8 @@ pub struct Structure {
     pub ridge: f64,
     /// A further penalty on every regressor that is not linear in the variables and the drive.
     pub nonlinear_ridge: f64,
+    /// What a relifted model does at the edge of its log's range.
+    pub edge: Edge,
     /// Seeds the dictionary's random choices.
     pub seed: u64,
 }
@@ -44,6 +71,7 @@ impl Structure {
             delays: 0,
             ridge: DEFAULT_RIDGE,
             nonlinear_ridge: 0.0,
+            edge: Edge::Open,
             seed: 0,
         }
     }
@@ -89,6 +117,11 @@ impl fmt::Display for Structure {
         }
         let plural = if self.delays == 1 { "" } else { "s" };
         let Self { lift, input_lift, delays, .. } = self;
-        write!(f, ", lift {lift}, input lift {input_lift}, {delays} delay{plural}")
+        write!(f, ", lift {lift}, input lift {input_lift}, {delays} delay{plural}")?;
+        f.write_str(match self.edge {
+            Edge::Open => "",
+            Edge::Saturated => ", saturated",
+            Edge::Stopped => ", saturated with stops",
+        })
     }
 }

@@ -2,7 +2,7 @@
 
 use klift_core::Matrix;
 use klift_lift::{Dictionary, Variable};
-use klift_model::{Form, InputLift, Model, Parts};
+use klift_model::{Form, InputLift, Model, Parts, Saturation};
 
 use crate::{Error, Structure};
 
@@ -104,14 +104,19 @@ impl Design {
     }
 
     /// The model of `structure` with these `weights`, and no memory of its log.
-    pub(crate) fn model(&self, structure: &Structure, weights: Matrix) -> Result<Model, Error> {
+    pub(crate) fn model(
+        &self,
+        structure: &Structure,
+        weights: Matrix,
+        saturation: Option<Saturation>,
+    ) -> Result<Model, Error> {
         Ok(Model::new(Parts {
             weights,
             dictionary: self.dictionary.clone(),
             lift: structure.lift.to_string(),
             form: self.form,
             input_lift: self.input_lift,
-            saturation: None,
+            saturation,
             logged: None,
         })?)
     }

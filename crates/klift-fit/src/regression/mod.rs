@@ -29,15 +29,15 @@ pub fn least_squares(
     episodes: &[Episode],
     structure: &Structure,
 ) -> Result<Fitted, Error> {
-    least_squares_watched(signals, episodes, structure, &|_| {})
+    least_squares_watched(signals, episodes, structure, &|_| Ok(()))
 }
 
-/// [`least_squares`], with `progress` told the share of the rows that is done.
+/// [`least_squares`], with `progress` told the share of the rows that is done. Its error ends the fit.
 pub(crate) fn least_squares_watched(
     signals: &Signals,
     episodes: &[Episode],
     structure: &Structure,
-    progress: &dyn Fn(f64),
+    progress: &dyn Fn(f64) -> Result<(), Error>,
 ) -> Result<Fitted, Error> {
     structure.validate()?;
     let (episodes, skipped) = usable(signals, episodes, structure.delays)?;
@@ -60,7 +60,8 @@ pub(crate) fn least_squares_watched(
     let mut warnings = Vec::from_iter(skipped);
     warnings.extend(checks::warnings(&design, &selection, condition, structure.ridge));
     let solution = selection.solve(|column| design.ridge(column, structure));
-    let model = design.model(structure, design.weights(&selection.kept, &solution))?;
+    let saturation = structure.edge.saturation(design.dictionary.basis(), &episodes);
+    let model = design.model(structure, design.weights(&selection.kept, &solution), saturation)?;
     let regressors = selection.kept.len();
     let structure = structure.clone();
     let report = Report { structure, pairs, regressors, condition, warnings, choice: None };

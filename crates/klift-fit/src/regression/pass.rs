@@ -24,7 +24,7 @@ type Span<'a> = (&'a Episode, Range<usize>);
 pub(crate) fn factorise(
     designs: &[Design],
     episodes: &[Episode],
-    progress: &dyn Fn(f64),
+    progress: &dyn Fn(f64) -> Result<(), Error>,
 ) -> Result<Factor, Error> {
     let delays = designs.iter().map(|design| design.dictionary.basis().delays()).max();
     let shares = shares(episodes, delays.unwrap_or(0));
@@ -42,7 +42,7 @@ pub(crate) fn factorise(
             for row in triangles.iter().flat_map(Matrix::iter_rows) {
                 merged.push(&row[..regressors], &row[regressors..]);
             }
-            progress(f64::from(done) / count as f64);
+            progress(f64::from(done) / count as f64)?;
         }
         merged.finish()
     };

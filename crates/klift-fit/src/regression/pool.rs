@@ -64,7 +64,7 @@ impl Pool {
     }
 
     pub(crate) fn factorise(&self, episodes: &[Episode]) -> Result<Factor, Error> {
-        factorise(&self.sources, episodes, &|_| {})
+        factorise(&self.sources, episodes, &|_| Ok(()))
     }
 
     /// Variables are numbered alike at any number of delays, since older ones come last.

@@ -2,12 +2,13 @@
 
 use rayon::prelude::*;
 
+use super::Watcher;
 use super::merit::{Entry, Preference};
 use super::space::{Shape, Space};
 use super::trial::Trial;
 use super::work::{self, BUDGET};
 use crate::regression::{Design, Pool, Reduced};
-use crate::{Progress, Stage, Structure};
+use crate::{Error, Stage, Structure};
 
 const MAX_ROUNDS: usize = 8;
 /// A round may spend this share of what is left, so that later ones can follow its lead.
@@ -38,7 +39,7 @@ pub(super) struct Climb<'a> {
     /// Whether ridges are tried.
     tune: bool,
     log_pairs: usize,
-    progress: &'a dyn Fn(Progress),
+    progress: Watcher<'a>,
     tried: Vec<Structure>,
     spent: f64,
 }
@@ -48,7 +49,7 @@ impl<'a> Climb<'a> {
         trial: &'a Trial<'a>,
         tune: bool,
         log_pairs: usize,
-        progress: &'a dyn Fn(Progress),
+        progress: Watcher<'a>,
     ) -> Self {
         Self {
             trial,
@@ -66,16 +67,16 @@ impl<'a> Climb<'a> {
     }
 
     /// Scores the linear shapes, then climbs without delays, and then with them.
-    pub(super) fn explore(&mut self, space: Space) {
-        self.round(space, space.linear(), BUDGET);
+    pub(super) fn explore(&mut self, space: Space) -> Result<(), Error> {
+        self.round(space, space.linear(), BUDGET)?;
         if space.settings.delays.is_none() && space.max_delays > 0 {
-            self.ascend(Space { max_delays: 0, ..space }, UNDELAYED_SHARE * BUDGET);
+            self.ascend(Space { max_delays: 0, ..space }, UNDELAYED_SHARE * BUDGET)?;
         }
-        self.ascend(space, BUDGET);
+        self.ascend(space, BUDGET)
     }
 
-    fn ascend(&mut self, space: Space, budget: f64) {
-        self.round(space, space.starts(), budget);
+    fn ascend(&mut self, space: Space, budget: f64) -> Result<(), Error> {
+        self.round(space, space.starts(), budget)?;
         let mut visited: Vec<Structure> = Vec::new();
         for _ in 0..MAX_ROUNDS {
             let within = |entry: &&Entry| entry.outcome.structure.delays <= space.max_delays;
@@ -86,12 +87,13 @@ impl<'a> Climb<'a> {
                 break;
             }
             visited.push(best.outcome.structure.clone());
-            self.round(space, space.neighbours(&best.shape), budget);
+            self.round(space, space.neighbours(&best.shape), budget)?;
         }
+        Ok(())
     }
 
     /// Scores those of `shapes` that are new, could win and are affordable, the smallest first.
-    fn round(&mut self, space: Space, shapes: Vec<Shape>, budget: f64) {
+    fn round(&mut self, space: Space, shapes: Vec<Shape>, budget: f64) -> Result<(), Error> {
         let mut proposals = self.propose(space, shapes);
         proposals.sort_by_key(|proposal| proposal.design.columns.len());
         let allowance = ROUND_SHARE * (budget - self.spent);
@@ -103,7 +105,7 @@ impl<'a> Climb<'a> {
             self.entries.extend(entries);
             self.spent += work;
         }
-        (self.progress)(Progress { stage: Stage::Searching, done: (self.spent / BUDGET).min(1.0) });
+        (self.progress)(Stage::Searching, (self.spent / BUDGET).min(1.0))
     }
 
     fn propose(&self, space: Space, shapes: Vec<Shape>) -> Vec<Proposal> {
@@ -174,7 +176,9 @@ impl Batch {
     }
 }
 
+/// About the multiplications in a step, for each state. For a small relifted model, its regressors.
 fn size(design: &Design) -> f64 {
     let states = design.dictionary.basis().signals().states.len();
-    (design.columns.len() * design.targets()) as f64 / states as f64
+    let features = if design.form.is_lifted() { 0 } else { design.dictionary.cost() };
+    (design.columns.len() * (design.targets() + 1) + features) as f64 / (states + 1) as f64
 }

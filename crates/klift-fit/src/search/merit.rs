@@ -1,10 +1,12 @@
 //! Which of two candidates is preferred: the more accurate, or of near-equal ones the simpler.
 
+use klift_model::Form;
+
 use super::space::Shape;
 use super::trial::Outcome;
 
 /// An error under this share of the hold-still one, for each regressor, is no use to a controller.
-const USELESS_ERROR: f64 = 5e-6;
+const USELESS_ERROR: f64 = 2e-5;
 /// A model `e` times as large must lower the error by this share, and by what chance could.
 const LEAST_GAIN: f64 = 0.01;
 /// Each degree past the second must lower it by this share, since high powers extrapolate badly.
@@ -21,8 +23,16 @@ pub(super) struct Entry {
     pub(super) shape: Shape,
     pub(super) outcome: Outcome,
     pub(super) regressors: usize,
-    /// The weights that a step multiplies by, per state.
+    /// What a step costs, in regressors.
     pub(super) size: f64,
+}
+
+impl Entry {
+    /// Whether it is linear with no dictionary, as the baseline is.
+    pub(super) fn is_plain_linear(&self) -> bool {
+        let structure = &self.outcome.structure;
+        structure.form == Form::Linear && structure.lift.parts.is_empty()
+    }
 }
 
 /// The order of preference among the entries of one search.

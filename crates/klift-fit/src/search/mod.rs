@@ -1,13 +1,17 @@
 //! Choosing what the settings leave open, by multi-step error on held-out rows.
 
 mod climb;
+mod edge;
 mod folds;
 mod merit;
+mod polish;
 mod space;
 mod survey;
 mod trial;
 mod verdict;
 mod work;
+
+use std::ops::ControlFlow;
 
 use klift_core::{Episode, Signals};
 
@@ -16,8 +20,8 @@ use crate::regression::{check_episodes, least_squares_watched};
 use crate::sample::total_pairs;
 use crate::validation::check_horizon;
 use crate::{
-    Choice, Error, Fitted, InputOrigin, Progress, Settings, Stage, Structure, Validation, Warning,
-    examine, validate,
+    Choice, Edge, Error, Fitted, InputOrigin, Progress, Settings, Stage, Structure, Validation,
+    Warning, examine, validate,
 };
 use climb::Climb;
 use folds::Fold;
@@ -25,6 +29,9 @@ use space::{Shape, Space};
 use survey::Survey;
 use trial::Trial;
 use verdict::Verdict;
+
+/// Hears a stage and the share of it that is done, and may end the fit.
+type Watcher<'a> = &'a dyn Fn(Stage, f64) -> Result<(), Error>;
 
 /// With fewer pairs none is held out, and the simplest shape is taken.
 const LEAST_PAIRS: usize = 12;
@@ -36,56 +43,71 @@ const LEAST_PAIRS: usize = 12;
 /// worse than the linear baseline. It is then fitted to every row. The work is bounded by a count,
 /// and the result has the same bits on any number of threads.
 pub fn fit(signals: &Signals, episodes: &[Episode], settings: &Settings) -> Result<Fitted, Error> {
-    fit_with_progress(signals, episodes, settings, &|_| {})
+    fit_with_progress(signals, episodes, settings, &|_| ControlFlow::Continue(()))
 }
 
-/// [`fit`], which tells `progress` how far it has come. It calls it on this thread only.
+/// [`fit`], which tells `hook` how far it has come, on this thread, and stops if it says so.
 pub fn fit_with_progress(
     signals: &Signals,
     episodes: &[Episode],
     settings: &Settings,
-    progress: &dyn Fn(Progress),
+    hook: &dyn Fn(Progress) -> ControlFlow<()>,
 ) -> Result<Fitted, Error> {
     check_horizon(settings.horizon)?;
     check_episodes(signals, episodes, settings.delays.unwrap_or(0))?;
     let survey = Survey::new(signals, episodes, settings);
-    let space = Space { signals, settings, max_delays: survey.max_delays };
-    let verdict = search(&survey, space, total_pairs(episodes), progress);
+    let space =
+        Space { signals, settings, max_delays: survey.max_delays, has_stops: survey.has_stops() };
+    let progress =
+        |stage, done| hook(Progress { stage, done }).continue_value().ok_or(Error::Interrupted);
+    let verdict = search(&survey, space, total_pairs(episodes), &progress)?;
 
-    let report = |done| progress(Progress { stage: Stage::Fitting, done });
     let structure = match &verdict {
         Some(verdict) => verdict.entries[0].outcome.structure.clone(),
-        None => space.structure(&Shape::LINEAR),
+        None => Structure { edge: Edge::Open, ..space.structure(&Shape::LINEAR) },
     };
-    report(0.0);
-    let mut fitted = least_squares_watched(signals, episodes, &structure, &report)?;
+    progress(Stage::Fitting, 0.0)?;
+    let fitting = |done| progress(Stage::Fitting, done);
+    let mut fitted = least_squares_watched(signals, episodes, &structure, &fitting)?;
+    if let Some(winner) = verdict.as_ref().map(|v| &v.entries[0]).filter(|e| e.outcome.refined) {
+        fitted.model =
+            polish::finish(winner, &fitted.model, &survey.sample, episodes, survey.horizon)?;
+    }
     explain(&mut fitted, &survey, verdict, settings)?;
     let model = examine(fitted.model, &survey.sample, survey.horizon)?;
     Ok(Fitted { model, ..fitted })
 }
 
+/// The ranked candidates, or `None` if the log is too short, or the shape too large, to score any.
 fn search(
     survey: &Survey,
-    space: Space,
+    mut space: Space,
     log_pairs: usize,
-    progress: &dyn Fn(Progress),
-) -> Option<Verdict> {
+    progress: Watcher,
+) -> Result<Option<Verdict>, Error> {
     let Survey { signals, sample, logged, max_delays, .. } = survey;
     let folds = Fold::split(sample, *max_delays);
     if log_pairs < LEAST_PAIRS || folds.is_empty() {
-        return None;
+        return Ok(None);
+    }
+    // With delays, a late input is a function of the past states, and no model is identifiable.
+    let late = survey.inputs.iter().any(|input| input.seems_late && input.is_determined());
+    if late && space.settings.delays.is_none() {
+        space.max_delays = 0;
     }
     let trial = Trial::new((signals, logged), sample, &folds, *max_delays, survey.scored_horizon());
     let tune = space.settings.ridge.is_none() && !survey.closed_loop;
     let mut climb = Climb::new(&trial, tune, log_pairs, progress);
-    // With delays, a late input is a function of the past states, and no model is identifiable.
-    let late = survey.inputs.iter().any(|input| input.seems_late && input.is_determined());
-    climb.explore(if late && space.settings.delays.is_none() {
-        Space { max_delays: 0, ..space }
-    } else {
-        space
-    });
-    Verdict::of(climb, space, logged)
+    climb.explore(space)?;
+    if !(survey.closed_loop || space.settings.one_step) {
+        let preference = climb.preference();
+        polish::polish(&mut climb.entries, &trial, preference, progress)?;
+    }
+    let mut verdict = Verdict::of(climb, space, logged);
+    if let Some(verdict) = &mut verdict {
+        edge::open_if_safe(&mut verdict.entries[0].outcome, &trial, logged)?;
+    }
+    Ok(verdict)
 }
 
 /// Adds to a fit's report the evidence for its shape, and every warning.

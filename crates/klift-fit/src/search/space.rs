@@ -4,7 +4,7 @@ use klift_core::Signals;
 use klift_lift::{Family, Part, Spec};
 use klift_model::{Form, InputLift};
 
-use crate::{Settings, Structure};
+use crate::{Edge, Settings, Structure};
 
 const DELAYS: [usize; 12] = [0, 1, 2, 3, 4, 5, 7, 10, 14, 20, 30, 50];
 /// A polynomial reads the delays up to one of these, or all of them.
@@ -15,6 +15,8 @@ const MAX_DEGREE: usize = 7;
 const FIRST_DEGREES: [usize; 2] = [2, 3];
 const FIRST_DELAYS: [usize; 4] = [1, 2, 3, 4];
 const BUMPS: [usize; 3] = [0, 24, 96];
+/// So few bumps cannot cover a space of more states than this.
+const MAX_BUMPY_STATES: usize = 6;
 
 /// What the inputs multiply.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,6 +40,8 @@ pub(super) struct Shape {
     left_out: Vec<String>,
     /// The number of radial features of the present state.
     bumps: usize,
+    /// Whether states stop where the log dwells.
+    stopped: bool,
 }
 
 impl Shape {
@@ -51,6 +55,7 @@ impl Shape {
         reach: usize::MAX,
         left_out: Vec::new(),
         bumps: 0,
+        stopped: false,
     };
 
     pub(super) fn degree(&self) -> usize {
@@ -79,6 +84,8 @@ pub(super) struct Space<'a> {
     pub(super) signals: &'a Signals,
     pub(super) settings: &'a Settings,
     pub(super) max_delays: usize,
+    /// Whether the log dwells at an end of some state's range.
+    pub(super) has_stops: bool,
 }
 
 impl Space<'_> {
@@ -94,11 +101,16 @@ impl Space<'_> {
         let (coupled, plain) =
             (driven && shape.coupling != Coupling::Nothing, lift.parts.is_empty());
         let lifted = shape.lifted || plain && !self.signals.states.iter().any(|state| state.angle);
-        let form = settings.form.unwrap_or(match (lifted, coupled, input_lift) {
+        let form = settings.form.unwrap_or(match (lifted && !shape.stopped, coupled, input_lift) {
             (true, true, _) => Form::Bilinear,
             (true, false, InputLift::None) => Form::Linear,
             _ => Form::Relifted,
         });
+        let edge = match form {
+            Form::Relifted if shape.stopped => Edge::Stopped,
+            Form::Relifted if !plain => Edge::Saturated,
+            _ => Edge::Open,
+        };
         let default = Structure::new(form);
         Structure {
             coupled: coupled || form.is_lifted(),
@@ -106,6 +118,7 @@ impl Space<'_> {
             lift,
             input_lift,
             delays,
+            edge,
             ridge: settings.ridge.unwrap_or(default.ridge),
             seed: settings.seed,
             ..default
@@ -160,7 +173,9 @@ impl Space<'_> {
                 shapes.push(Shape { delays, degree, reach, ..relifted.clone() });
             }
         }
-        shapes
+        let stopped = shapes.iter().filter(|_| self.has_stops);
+        let stopped: Vec<Shape> = stopped.map(|shape| shape.with(|s| s.stopped = true)).collect();
+        [shapes, stopped].concat()
     }
 
     /// The shapes that differ from `shape` in one respect, or in degree and inputs together.
@@ -181,8 +196,11 @@ impl Space<'_> {
             shapes
                 .extend(read.into_iter().map(|name| shape.with(|shape| shape.left_out.push(name))));
         }
-        shapes.extend(BUMPS.map(|bumps| Shape { bumps, ..shape.clone() }));
+        if self.signals.states.iter().filter(|state| !state.invariant).count() <= MAX_BUMPY_STATES {
+            shapes.extend(BUMPS.map(|bumps| Shape { bumps, ..shape.clone() }));
+        }
         shapes.push(shape.with(|shape| shape.lifted = true));
+        shapes.push(shape.with(|shape| shape.stopped = self.has_stops && !shape.stopped));
         shapes
     }
 }

@@ -1,13 +1,13 @@
 //! A first look at a log: how many delays and steps it allows, and how it was driven.
 
 use klift_core::{Episode, Logged, Signals, System};
-use klift_lift::Scaling;
+use klift_lift::{AngleForm, Basis, Scaling};
 use klift_model::{Form, Model};
 
 use crate::sample::{sample, total_pairs, typical_pairs};
 use crate::validation::{Runs, Tally};
 use crate::{
-    DEFAULT_HORIZON, DEFAULT_MAX_DELAYS, Divergence, InputOrigin, Settings, Structure,
+    DEFAULT_HORIZON, DEFAULT_MAX_DELAYS, Divergence, Edge, InputOrigin, Settings, Structure,
     least_squares,
 };
 
@@ -56,6 +56,14 @@ impl<'a> Survey<'a> {
         let mut survey = Self { signals, sample, logged, max_delays, horizon, inputs, closed_loop };
         survey.closed_loop = closed_loop || survey.was_stabilised();
         survey
+    }
+
+    /// Whether the log dwells at an end of some state's range.
+    pub(super) fn has_stops(&self) -> bool {
+        let scaling = Scaling::standardise(self.signals, &self.sample, &self.logged);
+        let basis = Basis::new(self.signals.clone(), scaling, 0, AngleForm::Turn).ok();
+        let saturation = basis.and_then(|basis| Edge::Stopped.saturation(&basis, &self.sample));
+        saturation.is_some_and(|saturation| saturation.has_stops())
     }
 
     /// The horizon over which candidates are scored.

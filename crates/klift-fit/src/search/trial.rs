@@ -1,14 +1,16 @@
 //! Scoring a regression on held-out rows.
 
+use std::sync::OnceLock;
+
 use klift_core::{Episode, Logged, Matrix, Signals};
 use klift_lift::{Basis, Dictionary, Scaling, sample_windows};
-use klift_model::Model;
+use klift_model::{Model, Saturation};
 
 use super::folds::Fold;
 use crate::regression::{Design, Reduced};
 use crate::sample::total_pairs;
 use crate::validation::{Runs, Tally};
-use crate::{Error, Errors, Structure};
+use crate::{Edge, Error, Errors, Structure};
 
 /// The steps that scoring one model takes, in at least this many runs.
 const SCORED_STEPS: usize = 8192;
@@ -27,6 +29,7 @@ const NOISELESS_SCORE: f64 = 0.01;
 /// The held-out rows, and what all candidates have in common.
 pub(super) struct Trial<'a> {
     pub(super) signals: &'a Signals,
+    sample: &'a [Episode],
     pub(super) folds: &'a [Fold],
     /// Each fold's predictions. They start after the most delays, so all candidates share them.
     pub(super) runs: Vec<Runs<'a>>,
@@ -34,6 +37,8 @@ pub(super) struct Trial<'a> {
     pub(super) hold_still: Errors,
     scaling: Scaling,
     windows: Matrix,
+    /// By number of delays, the saturation without stops and with them.
+    saturations: Vec<[OnceLock<Option<Saturation>>; 2]>,
 }
 
 /// One structure, fitted in each fold and scored on them all.
@@ -43,13 +48,14 @@ pub(super) struct Outcome {
     pub(super) models: Vec<Model>,
     pub(super) errors: Errors,
     pub(super) score: f64,
+    pub(super) refined: bool,
 }
 
 impl<'a> Trial<'a> {
     /// A trial on the `folds` of `sample`, which `logged` summarises.
     pub(super) fn new(
         (signals, logged): (&'a Signals, &Logged),
-        sample: &[Episode],
+        sample: &'a [Episode],
         folds: &'a [Fold],
         delays: usize,
         horizon: usize,
@@ -67,7 +73,8 @@ impl<'a> Trial<'a> {
         let stride = windows.rows().div_ceil(WINDOWS);
         let windows = Matrix::from_rows(&Vec::from_iter(windows.iter_rows().step_by(stride)));
         let scaling = Scaling::standardise(signals, sample, logged);
-        Self { signals, folds, runs, horizon, hold_still, scaling, windows }
+        let saturations = vec![Default::default(); delays + 1];
+        Self { signals, sample, folds, runs, horizon, hold_still, scaling, windows, saturations }
     }
 
     /// The pairs that the smallest fold trains on.
@@ -97,11 +104,17 @@ impl<'a> Trial<'a> {
         Design::new(Dictionary::new(basis, lift, &windows, *seed)?, structure)
     }
 
+    fn saturation(&self, edge: Edge, basis: &Basis) -> Option<Saturation> {
+        let known = &self.saturations.get(basis.delays())?[usize::from(edge == Edge::Stopped)];
+        (edge != Edge::Open)
+            .then(|| known.get_or_init(|| edge.saturation(basis, self.sample)).clone())?
+    }
+
     /// Scores one model per fold.
     pub(super) fn score(&self, structure: Structure, models: Vec<Model>) -> Outcome {
         let size = (self.signals.states.len(), self.horizon);
         let errors = Tally::errors(size, self.runs.iter().zip(models.iter().map(Some)));
-        Outcome { score: errors.score(&self.hold_still), structure, models, errors }
+        Outcome { score: errors.score(&self.hold_still), structure, models, errors, refined: false }
     }
 
     /// Solves a regression in each fold, under its own ridge and, if `tune`, under heavier ones
@@ -112,9 +125,11 @@ impl<'a> Trial<'a> {
         folds: &[Reduced],
         tune: bool,
     ) -> Result<(Outcome, usize), Error> {
+        let saturation = self.saturation(structure.edge, design.dictionary.basis());
         let attempt = |structure: Structure| {
-            let models =
-                folds.iter().map(|fold| design.model(&structure, fold.weights(&structure)));
+            let models = folds
+                .iter()
+                .map(|fold| design.model(&structure, fold.weights(&structure), saturation.clone()));
             let models = models.collect::<Result<_, _>>()?;
             Ok::<_, Error>(self.score(structure, models))
         };

@@ -1,7 +1,6 @@
 //! What a finished search has found.
 
 use klift_core::Logged;
-use klift_model::Form;
 
 use super::climb::Climb;
 use super::merit::Entry;
@@ -35,11 +34,7 @@ impl Verdict {
     pub(super) fn of(climb: Climb, space: Space, logged: &Logged) -> Option<Self> {
         let (preference, trial, mut entries) = (climb.preference(), climb.trial, climb.entries);
         entries.sort_by(|a, b| preference.compare(a, b));
-        let is_plain = |entry: &Entry| {
-            let structure = &entry.outcome.structure;
-            structure.form == Form::Linear && structure.lift.parts.is_empty()
-        };
-        let plain = entries.iter().position(is_plain);
+        let plain = entries.iter().position(Entry::is_plain_linear);
         let baseline = plain.map(|at| entries[at].clone());
         if let Some(at) = plain
             && entries[0].outcome.score > entries[at].outcome.score.max(EXACT_SCORE)
@@ -64,6 +59,7 @@ impl Verdict {
         let candidate = |Entry { outcome, regressors, .. }: &Entry| Candidate {
             structure: outcome.structure.clone(),
             regressors: *regressors,
+            refined: outcome.refined,
             score: outcome.score,
         };
         self.entries.iter().map(candidate).collect()

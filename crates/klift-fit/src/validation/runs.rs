@@ -70,6 +70,19 @@ impl<'a> Runs<'a> {
         self.starts.iter().map(run)
     }
 
+    /// The share of the runs that `model` diverges on.
+    pub(crate) fn diverging_share(&self, model: &Model) -> f64 {
+        let mut runner = Runner::new(model);
+        let diverges = |&(episode, row, steps): &(&Episode, usize, usize)| {
+            runner.start(episode, row);
+            (row..row + steps).any(|row| {
+                let predicted = runner.simulator.step(episode.drives().row(row));
+                self.squared_errors(predicted, episode, row + 1).any(|square| square.is_none())
+            })
+        };
+        self.iter().filter(diverges).count() as f64 / self.len().max(1) as f64
+    }
+
     fn length(&self, episode: usize, row: usize) -> usize {
         self.episodes[episode].pairs(row).min(self.horizon)
     }

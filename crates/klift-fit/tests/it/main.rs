@@ -2,5 +2,9 @@
 
 mod criterion;
 mod least_squares;
+mod logs;
 mod refine;
+mod search;
 mod tube;
+mod validation;
+mod warnings;

@@ -1,0 +1,150 @@
+//! Each warning fires on the log that it is for, and none on a good one.
+
+use klift_core::{Episode, Matrix, Signals};
+use klift_fit::{Error, Settings, Warning, fit};
+use klift_model::Form;
+
+use crate::logs::*;
+
+fn warnings(log: &[Episode]) -> Vec<Warning> {
+    fit(&scalar(), log, &Settings::default()).unwrap().report.warnings
+}
+
+/// A first-order lag under the inputs that `input` gives each row, as `sensor` measures it.
+fn lag(
+    mut input: impl FnMut(usize) -> f64,
+    mut sensor: impl FnMut(usize, f64) -> f64,
+) -> [Episode; 1] {
+    let mut x = 0.0;
+    record(1500, |row| {
+        let (measured, u) = (sensor(row, x), input(row));
+        x = 0.9 * x + 0.1 * u;
+        (measured, u)
+    })
+}
+
+#[test]
+fn good_logs_draw_no_warning() {
+    let steps = |row: usize| ((row / 60) as f64 * 2.4).sin();
+    let waves = |row: usize| (1..12).map(|k| (0.013 * (k * k * row) as f64).sin()).sum();
+    let mut normal = normals(4);
+    for input in [&steps as &dyn Fn(usize) -> f64, &waves] {
+        assert_eq!(warnings(&lag(input, |_, x| x)), []);
+        assert_eq!(warnings(&lag(input, |_, x| x + 0.02 * normal())), []);
+        assert_eq!(warnings(&lag(input, |_, x| (50.0 * x).round() / 50.0)), []);
+    }
+}
+
+#[test]
+fn white_noise_is_called_noise_and_zeros_are_an_error() {
+    let (mut normal, signals) = (normals(5), Signals::new(["a", "b", "c"], [""; 0], 1.0));
+    let of = |states| {
+        fit(&signals, &[Episode::new(states, Matrix::zeros(50, 0)).unwrap()], &Settings::default())
+    };
+    assert_eq!(
+        of(Matrix::from_fn(50, 3, |_, _| normal())).unwrap().report.warnings,
+        [Warning::Noise]
+    );
+    assert!(matches!(of(Matrix::zeros(50, 3)), Err(Error::NoSignal)));
+}
+
+#[test]
+fn an_unexcited_input_is_named() {
+    let decay = Vec::from_iter((0..40).map(|row| 0.9_f64.powi(row)));
+    assert_eq!(warnings(&[run(&decay, &[0.0; 40])]), [Warning::Unexcited("u".to_owned())]);
+}
+
+#[test]
+fn the_share_that_feedback_leaves_is_measured() {
+    let (mut normal, mut x) = (normals(6), 0.0);
+    let log = record(4000, |_| {
+        let (measured, u) = (x, -0.5 * x + 0.05 * normal());
+        x = 1.1 * x + u + normal();
+        (measured, u)
+    });
+    // The closed loop's pole is 0.6, so the state's deviation is 1.25 and the input's half that.
+    let Warning::Feedback { share, .. } = warnings(&log)[0] else { panic!("{:?}", warnings(&log)) };
+    assert_near([share], [0.05 / 0.625], 0.005);
+}
+
+#[test]
+fn an_input_that_is_a_row_late_is_named() {
+    for (noise, hold) in [(0.0, 1), (0.0, 3), (0.01, 1)] {
+        let (mut normal, mut held) = (normals(7), 0.0);
+        let mut sensor = normals(8);
+        let input = |row: usize| {
+            held = if row.is_multiple_of(hold) { normal() } else { held };
+            held
+        };
+        let [log] = lag(input, |_, x| x + noise * sensor());
+        let late = run(&log.states().as_slice()[1..], &log.drives().as_slice()[..log.len() - 1]);
+        assert!(warnings(&[late]).contains(&Warning::LateInput("u".to_owned())));
+    }
+}
+
+#[test]
+fn a_sensor_that_is_slower_than_the_log_is_named() {
+    let (mut normal, mut held) = (normals(9), 0.0);
+    let sensor = |row: usize, x| {
+        held = if row.is_multiple_of(2) { x } else { held };
+        held
+    };
+    let found = warnings(&lag(|_| normal(), sensor));
+    let Warning::HeldRows { share, .. } = found[0] else { panic!("{found:?}") };
+    assert_near([share], [0.5], 0.01);
+}
+
+#[test]
+fn a_dead_time_past_the_cap_on_delays_is_named() {
+    let mut recent = [0.0; 7];
+    let log = driven(1500, 0.0, |x, u| {
+        recent.rotate_right(1);
+        recent[0] = u;
+        0.5 * x + recent.iter().sum::<f64>()
+    });
+    let capped = fit(&scalar(), &log, &Settings { max_delays: Some(3), ..Settings::default() });
+    assert!(capped.unwrap().report.warnings.contains(&Warning::DelayCap(3)));
+    assert_eq!(warnings(&log), []);
+}
+
+#[test]
+fn models_that_a_slow_input_cannot_tell_apart_are_said_to_disagree() {
+    // Two slow sines leave the response to a sudden input open.
+    let (mut normal, mut x) = (normals(10), [0.0; 2]);
+    let log = record(1500, |row| {
+        let (measured, u) =
+            (x[1] + 0.01 * normal(), (0.02 * row as f64).sin() + (0.031 * row as f64).sin());
+        x = [0.7 * x[0] + 0.3 * u, 0.7 * x[1] + 0.3 * x[0]];
+        (measured, u)
+    });
+    let found = fit(&scalar(), &log, &Settings { horizon: Some(5), ..Settings::default() })
+        .unwrap()
+        .report
+        .warnings;
+    assert!(
+        found.iter().any(|warning| matches!(warning, Warning::Disagreement { .. })),
+        "{found:?}"
+    );
+}
+
+#[test]
+fn an_unstable_model_of_a_bounded_machine_is_named() {
+    // Two inputs of which the larger sign flips: a bilinear model gains too much on a long run.
+    let (mut normal, mut x) = (normals(11), 1.0_f64);
+    let log = record(2000, |_| {
+        let (measured, u) = (x, 2.0 * normal());
+        x = (x * (1.0 + u)).tanh() + 0.1;
+        (measured, u)
+    });
+    let lift = Some("poly:3".parse().unwrap());
+    let settings = Settings {
+        form: Some(Form::Bilinear),
+        lift,
+        delays: Some(0),
+        horizon: Some(1),
+        ridge: Some(0.0),
+        ..Settings::default()
+    };
+    let found = fit(&scalar(), &log, &settings).unwrap().report.warnings;
+    assert!(found.iter().any(|warning| matches!(warning, Warning::Unstable(_))), "{found:?}");
+}
