@@ -19,8 +19,8 @@ pub struct Settings {
     pub delays: Option<usize>,
     /// The most delays that `auto` may choose; by default [`DEFAULT_MAX_DELAYS`].
     pub max_delays: Option<usize>,
-    /// How many steps ahead the model must be good; by default [`DEFAULT_HORIZON`](crate::DEFAULT_HORIZON).
-    /// It shrinks to what the episodes allow.
+    /// How many steps ahead the model must be good. By default it is 50, or up to 400 for a slow
+    /// machine. It shrinks to what the episodes allow.
     pub horizon: Option<usize>,
     /// The [ridge](crate::Structure::ridge), on every regressor alike.
     pub ridge: Option<f64>,

@@ -2,6 +2,8 @@
 
 use klift_core::Episode;
 
+use crate::sample::total_pairs;
+
 /// The log is cut into this many consecutive blocks, and each fold holds one out.
 const BLOCKS: usize = 4;
 /// A short log is cross-validated: it gets as many folds as cover about this many pairs.
@@ -14,11 +16,20 @@ pub(super) struct Fold {
 }
 
 impl Fold {
-    /// The folds of `episodes`, the one that holds out the end first. Only a long episode is ever
-    /// cut, and a held-out piece then keeps `delays` rows of history from before the cut.
-    pub(super) fn split(episodes: &[Episode], delays: usize) -> Vec<Self> {
+    /// The folds that a search can afford, the one that holds out the end first.
+    pub(super) fn affordable(episodes: &[Episode], delays: usize) -> Vec<Self> {
+        Self::split(episodes, delays, (FOLD_PAIRS / total_pairs(episodes)).max(1))
+    }
+
+    /// Folds that hold out every pair once.
+    pub(super) fn all(episodes: &[Episode], delays: usize) -> Vec<Self> {
+        Self::split(episodes, delays, BLOCKS)
+    }
+
+    /// Only a long episode is ever cut, and a held-out piece then keeps `delays` rows of history
+    /// from before the cut.
+    fn split(episodes: &[Episode], delays: usize, count: usize) -> Vec<Self> {
         let total: usize = episodes.iter().map(|episode| episode.pairs(delays)).sum();
-        let blocks = (0..BLOCKS).rev().take((FOLD_PAIRS / total.max(1)).max(1));
         let fold = |block: usize| {
             let (from, to) = (block * total / BLOCKS, (block + 1) * total / BLOCKS);
             let mut fold = Self { training: Vec::new(), held_out: Vec::new() };
@@ -37,7 +48,7 @@ impl Fold {
             }
             fold
         };
-        blocks.map(fold).filter(|fold| !fold.held_out.is_empty()).collect()
+        (0..BLOCKS).rev().map(fold).filter(|fold| !fold.held_out.is_empty()).take(count).collect()
     }
 
     /// Holds out some of an episode's pairs, which are counted from its first at these `delays`.

@@ -13,10 +13,10 @@ mod work;
 
 use std::ops::ControlFlow;
 
-use klift_core::{Episode, Signals};
+use klift_core::{Episode, Signals, System};
 
 use crate::diagnosis::held_rows;
-use crate::regression::{check_episodes, least_squares_watched};
+use crate::regression::{check_episodes, least_squares_watched, with_residuals};
 use crate::sample::total_pairs;
 use crate::validation::check_horizon;
 use crate::{
@@ -70,8 +70,9 @@ pub fn fit_with_progress(
     let fitting = |done| progress(Stage::Fitting, done);
     let mut fitted = least_squares_watched(signals, episodes, &structure, &fitting)?;
     if let Some(winner) = verdict.as_ref().map(|v| &v.entries[0]).filter(|e| e.outcome.refined) {
-        fitted.model =
-            polish::finish(winner, &fitted.model, &survey.sample, episodes, survey.horizon)?;
+        let refined = polish::finish(&fitted.model, winner, &survey)?;
+        let logged = fitted.model.logged().unwrap_or(&survey.logged).clone();
+        fitted.model = with_residuals(&refined, logged, episodes)?;
     }
     explain(&mut fitted, &survey, verdict, settings)?;
     let model = examine(fitted.model, &survey.sample, survey.horizon)?;
@@ -86,7 +87,7 @@ fn search(
     progress: Watcher,
 ) -> Result<Option<Verdict>, Error> {
     let Survey { signals, sample, logged, max_delays, .. } = survey;
-    let folds = Fold::split(sample, *max_delays);
+    let folds = Fold::affordable(sample, *max_delays);
     if log_pairs < LEAST_PAIRS || folds.is_empty() {
         return Ok(None);
     }

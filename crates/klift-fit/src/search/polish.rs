@@ -3,14 +3,15 @@
 //! Least squares is biased by sensor noise, and ranks models only roughly as refinement would. So
 //! the finalists are the best of several kinds, and not only the best.
 
-use klift_core::Episode;
-use klift_model::{Form, Model};
+use klift_model::{Model, Parts};
 use rayon::prelude::*;
 
 use super::Watcher;
+use super::folds::Fold;
 use super::merit::{Entry, Preference};
+use super::survey::Survey;
 use super::trial::{Outcome, Trial};
-use crate::regression::with_residuals;
+use crate::regression::{Design, Pool, Reduced};
 use crate::sample::total_pairs;
 use crate::{Error, Refinement, Stage, refine};
 
@@ -26,12 +27,12 @@ const MOST_EACH: f64 = 1e10;
 /// What a refinement takes, for each pair and each regressor, if nothing limits it.
 const NEED: f64 = 5e4;
 const MAX_FINALISTS: usize = 12;
+/// The mean of several refinements is kept unless one of them scores better by this factor.
+const MEAN_TOLERANCE: f64 = 1.1;
+/// The blocks of a log this short stop a refinement almost at random, so a last one uses all rows.
+const SHORT_LOG_PAIRS: usize = 3000;
 /// Delays up to each of these are one kind.
 const DELAY_KINDS: [usize; 3] = [0, 2, 7];
-
-pub(super) fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).map_or(default, |v| v.parse().unwrap())
-}
 
 /// Replaces the finalists among `entries` by their refinements, where those score better.
 pub(super) fn polish(
@@ -49,15 +50,6 @@ pub(super) fn polish(
         let refined: Vec<_> =
             group.par_iter().map(|&index| refined(&entries[index], trial)).collect();
         for (&index, outcome) in group.iter().zip(refined) {
-            if knob("V", 0.0) > 0.0 {
-                eprintln!(
-                    "  {} p={} {:.4} -> {:?}",
-                    entries[index].outcome.structure,
-                    entries[index].regressors,
-                    entries[index].outcome.score,
-                    outcome.as_ref().map(|o| o.score)
-                );
-            }
             if let Some(outcome) =
                 outcome.filter(|o| o.score * LEAST_GAIN < entries[index].outcome.score)
             {
@@ -85,10 +77,10 @@ fn finalists(ranked: &[Entry], trial: &Trial) -> Vec<usize> {
     let of_its_kind =
         |&index: &usize| ranked[..index].iter().all(|e| kind(e) != kind(&ranked[index]));
     let order = [Some(0), undelayed, baseline].into_iter().flatten();
-    let (mut finalists, mut left) = (Vec::new(), knob("B", BUDGET));
+    let (mut finalists, mut left) = (Vec::new(), BUDGET);
     for index in order.chain((1..ranked.len()).filter(of_its_kind)) {
         let entry = &ranked[index];
-        let work = trial.folds.len() as f64 * budget(entry, &trial.folds[0].training);
+        let work = trial.folds.len() as f64 * budget(entry.size, &trial.folds[0]);
         let hopeful = entry.outcome.score.is_finite() && entry.outcome.score < MOST_GAIN * best;
         if hopeful && !finalists.contains(&index) && (work <= left || finalists.is_empty()) {
             finalists.push(index);
@@ -99,44 +91,55 @@ fn finalists(ranked: &[Entry], trial: &Trial) -> Vec<usize> {
     finalists
 }
 
-fn budget(entry: &Entry, episodes: &[Episode]) -> f64 {
-    (knob("N", NEED) * total_pairs(episodes) as f64 * entry.size).min(knob("E", MOST_EACH))
+fn budget(size: f64, fold: &Fold) -> f64 {
+    (NEED * total_pairs(&fold.training) as f64 * size).min(MOST_EACH)
 }
 
-fn refinement(entry: &Entry, episodes: &[Episode], horizon: usize) -> Refinement {
-    Refinement { budget: budget(entry, episodes) as u64, ..Refinement::new(horizon) }
+fn refine_in(fold: &Fold, model: &Model, size: f64, horizon: usize) -> Option<Model> {
+    let settings = Refinement { budget: budget(size, fold) as u64, ..Refinement::new(horizon) };
+    refine(model, &fold.training, &fold.held_out, &settings).ok().map(|refined| refined.model)
 }
 
 fn refined(entry: &Entry, trial: &Trial) -> Option<Outcome> {
     let folds = trial.folds.par_iter().zip(&entry.outcome.models);
-    let models = folds.map(|(fold, model)| {
-        let settings = refinement(entry, &fold.training, trial.horizon);
-        refine(model, &fold.training, &fold.held_out, &settings).ok().map(|refined| refined.model)
-    });
+    let models = folds.map(|(fold, model)| refine_in(fold, model, entry.size, trial.horizon));
     let outcome = trial.score(entry.outcome.structure.clone(), models.collect::<Option<_>>()?);
     Some(Outcome { refined: true, ..outcome })
 }
 
-pub(super) fn finish(
-    entry: &Entry,
-    fitted: &Model,
-    sample: &[Episode],
-    episodes: &[Episode],
-    horizon: usize,
-) -> Result<Model, Error> {
-    use klift_core::System;
-    let models = &entry.outcome.models;
-    let mut weights = models[0].parts().weights.clone();
-    models[1..].iter().for_each(|m| weights += &m.parts().weights);
-    weights *= 1.0 / models.len() as f64;
-    let mean = Model::new(klift_model::Parts { weights, ..models[0].parts().clone() })?;
-    let s = refinement(entry, sample, horizon);
-    let model = match knob("F", 1.0) as usize {
-        0 => mean,
-        1 => refine(fitted, sample, sample, &s)?.model,
-        2 => refine(&mean, sample, sample, &s)?.model,
-        _ => fitted.clone(),
+/// The refined counterpart of a model that was `fitted` to the whole log.
+///
+/// Refinement overfits unless held-out rows stop it. So it is repeated as it was scored, with each
+/// block of the sample held out in turn, and the weights are averaged.
+pub(super) fn finish(fitted: &Model, winner: &Entry, survey: &Survey) -> Result<Model, Error> {
+    let (Survey { signals, sample, logged, .. }, structure) = (survey, &winner.outcome.structure);
+    let folds = Fold::all(sample, structure.delays);
+    let trial = Trial::new((signals, logged), sample, &folds, structure.delays, survey.horizon);
+    let with_weights = |weights| Model::new(Parts { weights, ..fitted.parts().clone() });
+    let (design, mut pool) =
+        (Design::new(fitted.dictionary().clone(), structure)?, Pool::default());
+    let places = pool.add(&design);
+    let refit = |fold: &Fold| {
+        let factor = pool.factorise(&fold.training).ok()?;
+        let start =
+            with_weights(Reduced::new(&design, &places, &factor).weights(structure)).ok()?;
+        refine_in(fold, &start, winner.size, trial.horizon)
     };
-    let _ = Form::Linear;
-    with_residuals(&model, fitted.logged().unwrap().clone(), episodes)
+    let mut models: Vec<Model> = folds.par_iter().filter_map(refit).collect();
+    let (mut mean, share) = (fitted.parts().weights.clone() * 0.0, 1.0 / models.len() as f64);
+    models.iter().for_each(|model| mean.add_scaled(share, &model.parts().weights));
+    let mean = with_weights(mean)?;
+
+    // Refinements can end in different valleys, and their mean then lies on the ridge between.
+    let score = |model: &Model| trial.errors(std::iter::repeat(model)).score(&trial.hold_still);
+    let enough = score(&mean) / MEAN_TOLERANCE;
+    models.push(fitted.clone());
+    let scored = models.into_iter().map(|model| (score(&model), model));
+    let single = scored.filter(|&(score, _)| score < enough).min_by(|a, b| a.0.total_cmp(&b.0));
+    let model = single.map_or(mean, |(_, model)| model);
+    if total_pairs(sample) > SHORT_LOG_PAIRS {
+        return Ok(model);
+    }
+    let whole = Fold { training: sample.clone(), held_out: sample.clone() };
+    Ok(refine_in(&whole, &model, winner.size, trial.horizon).unwrap_or(model))
 }

@@ -1,6 +1,6 @@
 //! A first look at a log: how many delays and steps it allows, and how it was driven.
 
-use klift_core::{Episode, Logged, Signals, System};
+use klift_core::{Episode, Logged, Signals, State, Summary, System};
 use klift_lift::{AngleForm, Basis, Scaling};
 use klift_model::{Form, Model};
 
@@ -14,6 +14,9 @@ use crate::{
 /// Delays may take up one part in this many of a typical episode, and of all the pairs.
 const EPISODE_PER_DELAY: usize = 4;
 const PAIRS_PER_DELAY: usize = 12;
+/// The default horizon doubles up to this, until it is so many times what a state takes to move.
+const LONGEST_DEFAULT_HORIZON: usize = 8 * DEFAULT_HORIZON;
+const MOVES_IN_HORIZON: usize = 4;
 /// The horizon over which candidates for a closed-loop log are scored, at most.
 const CLOSED_LOOP_HORIZON: usize = 3;
 /// The delays of the linear model whose divergence shows a machine that is unstable by itself.
@@ -31,7 +34,7 @@ pub(super) struct Survey<'a> {
     pub(super) logged: Logged,
     /// The delays that were fixed, or else the most that may be tried.
     pub(super) max_delays: usize,
-    /// The horizon that was asked for.
+    /// The horizon that was asked for, or else the default for this log.
     pub(super) horizon: usize,
     pub(super) inputs: Vec<InputOrigin>,
     /// Whether a controller acted while the log was taken. The inputs then answer the noise, and
@@ -46,10 +49,12 @@ impl<'a> Survey<'a> {
         let allowed = allowed.min(total_pairs(episodes) / PAIRS_PER_DELAY);
         let cap = settings.max_delays.unwrap_or(DEFAULT_MAX_DELAYS);
         let max_delays = settings.delays.unwrap_or(cap.min(allowed));
-        let horizon = settings.horizon.unwrap_or(DEFAULT_HORIZON);
-        let sample = sample(episodes, settings.delays.unwrap_or(0), horizon);
+        let longest = settings.horizon.unwrap_or(LONGEST_DEFAULT_HORIZON);
+        let sample = sample(episodes, settings.delays.unwrap_or(0), longest);
         let max_delays = max_delays.min(sample.iter().map(|e| e.pairs(1)).max().unwrap_or(0));
         let logged = Logged::of(signals, &sample);
+        let horizon =
+            settings.horizon.unwrap_or_else(|| default_horizon(signals, &sample, &logged));
         let inputs =
             InputOrigin::of(signals, &Scaling::standardise(signals, &sample, &logged), &sample);
         let closed_loop = inputs.iter().any(|input| input.fed_back);
@@ -91,4 +96,23 @@ impl<'a> Survey<'a> {
             && least_squares(self.signals, &self.sample, &structure)
                 .is_ok_and(|probe| self.free_run_divergence(&probe.model).is_some())
     }
+}
+
+/// A horizon in which each state moves by its deviation a few times over, as far as the episodes
+/// can show that. A slow machine that is sampled fast shows its gain over no shorter one.
+fn default_horizon(signals: &Signals, episodes: &[Episode], logged: &Logged) -> usize {
+    let is_slow = |steps: usize, (index, state): (usize, &State)| {
+        let moves = Summary::of(episodes.iter().flat_map(|episode| {
+            let values = episode.states().column(index);
+            values.clone().skip(steps).zip(values).map(|(later, now)| state.difference(later, now))
+        }));
+        !state.invariant && moves.mean.hypot(moves.deviation) < logged.states[index].deviation
+    };
+    let (mut horizon, typical) = (DEFAULT_HORIZON, typical_pairs(episodes));
+    while horizon < LONGEST_DEFAULT_HORIZON.min(typical)
+        && signals.states.iter().enumerate().any(|state| is_slow(horizon / MOVES_IN_HORIZON, state))
+    {
+        horizon *= 2;
+    }
+    horizon
 }

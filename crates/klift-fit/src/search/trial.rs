@@ -110,10 +110,15 @@ impl<'a> Trial<'a> {
             .then(|| known.get_or_init(|| edge.saturation(basis, self.sample)).clone())?
     }
 
+    /// The errors of one model per fold.
+    pub(super) fn errors<'m>(&'m self, models: impl IntoIterator<Item = &'m Model>) -> Errors {
+        let size = (self.signals.states.len(), self.horizon);
+        Tally::errors(size, self.runs.iter().zip(models.into_iter().map(Some)))
+    }
+
     /// Scores one model per fold.
     pub(super) fn score(&self, structure: Structure, models: Vec<Model>) -> Outcome {
-        let size = (self.signals.states.len(), self.horizon);
-        let errors = Tally::errors(size, self.runs.iter().zip(models.iter().map(Some)));
+        let errors = self.errors(&models);
         Outcome { score: errors.score(&self.hold_still), structure, models, errors, refined: false }
     }
 

@@ -129,22 +129,15 @@ fn models_that_a_slow_input_cannot_tell_apart_are_said_to_disagree() {
 
 #[test]
 fn an_unstable_model_of_a_bounded_machine_is_named() {
-    // Two inputs of which the larger sign flips: a bilinear model gains too much on a long run.
+    // A limit cycle pushes away from its centre, and a model with no features finds nothing to
+    // stop that when the input multiplies the state.
     let (mut normal, mut x) = (normals(11), 1.0_f64);
     let log = record(2000, |_| {
-        let (measured, u) = (x, 2.0 * normal());
-        x = (x * (1.0 + u)).tanh() + 0.1;
+        let (measured, u) = (x, normal().signum());
+        x = if x.abs() > 20.0 { 0.9 * x } else { x * (1.3 + 0.5 * u) + 0.1 };
         (measured, u)
     });
-    let lift = Some("poly:3".parse().unwrap());
-    let settings = Settings {
-        form: Some(Form::Bilinear),
-        lift,
-        delays: Some(0),
-        horizon: Some(1),
-        ridge: Some(0.0),
-        ..Settings::default()
-    };
+    let settings = Settings { horizon: Some(1), ..Settings::default() };
     let found = fit(&scalar(), &log, &settings).unwrap().report.warnings;
     assert!(found.iter().any(|warning| matches!(warning, Warning::Unstable(_))), "{found:?}");
 }
