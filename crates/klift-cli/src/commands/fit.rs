@@ -97,6 +97,9 @@ struct Choices {
     /// The regularisation; 0 turns it off
     #[arg(long, value_name = "WEIGHT")]
     ridge: Option<Auto<f64>>,
+    /// Keep the least-squares weights, and do not refine them on multi-step error
+    #[arg(long)]
+    one_step: bool,
     /// Seeds every random choice
     #[arg(long, value_name = "S", default_value_t = 0)]
     seed: u64,
@@ -156,6 +159,7 @@ impl From<Choices> for Settings {
             max_delays: choices.max_delays,
             horizon: given(choices.horizon),
             ridge: given(choices.ridge),
+            one_step: choices.one_step,
             seed: choices.seed,
         }
     }

@@ -20,7 +20,7 @@ const ACCURATE_SCORE: f64 = 0.02;
 /// Refinement is not expected to divide a score by more than this.
 const MOST_GAIN: f64 = 2.5;
 /// The held-out rows also tell it when to stop, so a smaller gain than this may be none.
-const LEAST_GAIN: f64 = 1.01;
+const LEAST_GAIN: f64 = 1.001;
 /// The multiplications that all finalists may take, and that one refinement may.
 const BUDGET: f64 = 4e10;
 const MOST_EACH: f64 = 1e10;

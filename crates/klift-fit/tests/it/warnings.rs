@@ -129,15 +129,22 @@ fn models_that_a_slow_input_cannot_tell_apart_are_said_to_disagree() {
 
 #[test]
 fn an_unstable_model_of_a_bounded_machine_is_named() {
-    // A limit cycle pushes away from its centre, and a model with no features finds nothing to
-    // stop that when the input multiplies the state.
-    let (mut normal, mut x) = (normals(11), 1.0_f64);
-    let log = record(2000, |_| {
-        let (measured, u) = (x, normal().signum());
-        x = if x.abs() > 20.0 { 0.9 * x } else { x * (1.3 + 0.5 * u) + 0.1 };
-        (measured, u)
+    // A point turns at a commanded rate. A model that is linear in that rate spirals outward.
+    let (rates, mut angle) = ([0.1, -0.8, 0.3, 0.8, -0.2], 0.0_f64);
+    let rates = Matrix::from_fn(1000, 1, |row, _| rates[row / 200]);
+    let points = rates.column(0).map(|rate| {
+        angle += rate;
+        <[f64; 2]>::from((angle - rate).sin_cos())
     });
-    let settings = Settings { horizon: Some(1), ..Settings::default() };
-    let found = fit(&scalar(), &log, &settings).unwrap().report.warnings;
+    let log = [Episode::new(Matrix::from_rows(&Vec::from_iter(points)), rates).unwrap()];
+    let settings = Settings {
+        form: Some(Form::Bilinear),
+        lift: Some(Default::default()),
+        input_lift: Some(Default::default()),
+        delays: Some(0),
+        horizon: Some(1),
+        ..Settings::default()
+    };
+    let found = fit(&Signals::new(["x", "y"], ["u"], 1.0), &log, &settings).unwrap().report.warnings;
     assert!(found.iter().any(|warning| matches!(warning, Warning::Unstable(_))), "{found:?}");
 }
