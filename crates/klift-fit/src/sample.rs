@@ -1,6 +1,6 @@
 //! A part of a long log that stands for all of it.
 
-use klift_core::Episode;
+use klift_core::{Episode, Signals, Summary};
 
 /// The pairs in a sample.
 const SAMPLE_PAIRS: usize = 1 << 15;
@@ -49,4 +49,14 @@ pub(crate) fn typical_pairs(episodes: &[Episode]) -> usize {
         2 * passed > total
     };
     lengths.into_iter().find(reaches_half).unwrap_or(0)
+}
+
+/// The root mean square of what the state at `index` moves in so many `steps`.
+pub(crate) fn movement(signals: &Signals, episodes: &[Episode], index: usize, steps: usize) -> f64 {
+    let state = &signals.states[index];
+    let moves = Summary::of(episodes.iter().flat_map(|episode| {
+        let values = episode.states().column(index);
+        values.clone().skip(steps).zip(values).map(|(later, now)| state.difference(later, now))
+    }));
+    moves.mean.hypot(moves.deviation)
 }

@@ -6,6 +6,7 @@ mod folds;
 mod merit;
 mod polish;
 mod space;
+mod standard;
 mod survey;
 mod trial;
 mod verdict;
@@ -13,7 +14,7 @@ mod work;
 
 use std::ops::ControlFlow;
 
-use klift_core::{Episode, Signals, System};
+use klift_core::{Episode, Logged, Signals, System};
 
 use crate::diagnosis::held_rows;
 use crate::regression::{check_episodes, least_squares_watched, with_residuals};
@@ -70,8 +71,9 @@ pub fn fit_with_progress(
     let fitting = |done| progress(Stage::Fitting, done);
     let mut fitted = least_squares_watched(signals, episodes, &structure, &fitting)?;
     if let Some(winner) = verdict.as_ref().map(|v| &v.entries[0]).filter(|e| e.outcome.refined) {
-        let refined = polish::finish(&fitted.model, winner, &survey)?;
-        let logged = fitted.model.logged().unwrap_or(&survey.logged).clone();
+        let refined = polish::finish(winner, &survey)?;
+        let logged =
+            fitted.model.logged().cloned().unwrap_or_else(|| Logged::of(signals, episodes));
         fitted.model = with_residuals(&refined, logged, episodes)?;
     }
     explain(&mut fitted, &survey, verdict, settings)?;
@@ -86,8 +88,8 @@ fn search(
     log_pairs: usize,
     progress: Watcher,
 ) -> Result<Option<Verdict>, Error> {
-    let Survey { signals, sample, logged, max_delays, .. } = survey;
-    let folds = Fold::affordable(sample, *max_delays);
+    let Survey { standard, max_delays, .. } = survey;
+    let folds = Fold::affordable(&standard.episodes, *max_delays);
     if log_pairs < LEAST_PAIRS || folds.is_empty() {
         return Ok(None);
     }
@@ -96,7 +98,7 @@ fn search(
     if late && space.settings.delays.is_none() {
         space.max_delays = 0;
     }
-    let trial = Trial::new((signals, logged), sample, &folds, *max_delays, survey.scored_horizon());
+    let trial = Trial::new(standard, &folds, *max_delays, survey.scored_horizon());
     let tune = space.settings.ridge.is_none() && !survey.closed_loop;
     let mut climb = Climb::new(&trial, tune, log_pairs, progress);
     climb.explore(space)?;
@@ -104,9 +106,9 @@ fn search(
         let preference = climb.preference();
         polish::polish(&mut climb.entries, &trial, preference, progress)?;
     }
-    let mut verdict = Verdict::of(climb, space, logged);
+    let mut verdict = Verdict::of(climb, space);
     if let Some(verdict) = &mut verdict {
-        edge::open_if_safe(&mut verdict.entries[0].outcome, &trial, logged)?;
+        edge::open_if_safe(&mut verdict.entries[0].outcome, &trial)?;
     }
     Ok(verdict)
 }
@@ -127,9 +129,10 @@ fn explain(
     let validation = match verdict {
         Some(Verdict { mut entries, baseline, runs, hold_still, warnings: found }) => {
             warnings.extend(found);
-            let (errors, linear) =
-                (entries.swap_remove(0).outcome.errors, baseline.map(|b| b.outcome.errors));
-            Validation::new((model, &survey.sample), runs, errors, linear, hold_still)
+            let physical = |errors| survey.standard.restore_errors(errors);
+            let errors = physical(entries.swap_remove(0).outcome.errors);
+            let linear = baseline.map(|baseline| physical(baseline.outcome.errors));
+            Validation::new((model, &survey.sample), runs, errors, linear, physical(hold_still))
         }
         None => validate(model, &survey.sample, Some(survey.scored_horizon()))?,
     };

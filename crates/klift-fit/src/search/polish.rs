@@ -3,7 +3,7 @@
 //! Least squares is biased by sensor noise, and ranks models only roughly as refinement would. So
 //! the finalists are the best of several kinds, and not only the best.
 
-use klift_model::{Model, Parts};
+use klift_model::Model;
 use rayon::prelude::*;
 
 use super::Watcher;
@@ -11,7 +11,7 @@ use super::folds::Fold;
 use super::merit::{Entry, Preference};
 use super::survey::Survey;
 use super::trial::{Outcome, Trial};
-use crate::regression::{Design, Pool, Reduced};
+use crate::regression::{Pool, Reduced};
 use crate::sample::total_pairs;
 use crate::{Error, Refinement, Stage, refine};
 
@@ -107,39 +107,40 @@ fn refined(entry: &Entry, trial: &Trial) -> Option<Outcome> {
     Some(Outcome { refined: true, ..outcome })
 }
 
-/// The refined counterpart of a model that was `fitted` to the whole log.
+/// The refined model of the `winner`'s shape, from the whole sample and in physical units.
 ///
 /// Refinement overfits unless held-out rows stop it. So it is repeated as it was scored, with each
 /// block of the sample held out in turn, and the weights are averaged.
-pub(super) fn finish(fitted: &Model, winner: &Entry, survey: &Survey) -> Result<Model, Error> {
-    let (Survey { signals, sample, logged, .. }, structure) = (survey, &winner.outcome.structure);
-    let folds = Fold::all(sample, structure.delays);
-    let trial = Trial::new((signals, logged), sample, &folds, structure.delays, survey.horizon);
-    let with_weights = |weights| Model::new(Parts { weights, ..fitted.parts().clone() });
-    let (design, mut pool) =
-        (Design::new(fitted.dictionary().clone(), structure)?, Pool::default());
+pub(super) fn finish(winner: &Entry, survey: &Survey) -> Result<Model, Error> {
+    let (log, structure) = (&survey.standard, &winner.outcome.structure);
+    let folds = Fold::all(&log.episodes, structure.delays);
+    let trial = Trial::new(log, &folds, structure.delays, survey.horizon);
+    let (design, mut pool) = (trial.design(structure)?, Pool::default());
     let places = pool.add(&design);
+    let saturation = trial.saturation(structure.edge, design.dictionary.basis());
+    let with_weights = |weights| design.model(structure, weights, saturation.clone());
+    let refined =
+        |fold: &Fold, start| refine_in(fold, &start, winner.size, trial.horizon).unwrap_or(start);
     let refit = |fold: &Fold| {
-        let factor = pool.factorise(&fold.training).ok()?;
-        let start =
-            with_weights(Reduced::new(&design, &places, &factor).weights(structure)).ok()?;
-        refine_in(fold, &start, winner.size, trial.horizon)
+        let reduced = Reduced::new(&design, &places, &pool.factorise(&fold.training)?);
+        Ok(refined(fold, with_weights(reduced.weights(structure))?))
     };
-    let mut models: Vec<Model> = folds.par_iter().filter_map(refit).collect();
-    let (mut mean, share) = (fitted.parts().weights.clone() * 0.0, 1.0 / models.len() as f64);
-    models.iter().for_each(|model| mean.add_scaled(share, &model.parts().weights));
-    let mean = with_weights(mean)?;
+    let models = folds.par_iter().map(refit).collect::<Result<Vec<Model>, Error>>()?;
+    let mut mean = models[0].parts().weights.clone();
+    models[1..].iter().for_each(|model| mean += &model.parts().weights);
+    let mean = with_weights(mean * (1.0 / models.len() as f64))?;
 
     // Refinements can end in different valleys, and their mean then lies on the ridge between.
     let score = |model: &Model| trial.errors(std::iter::repeat(model)).score(&trial.hold_still);
     let enough = score(&mean) / MEAN_TOLERANCE;
-    models.push(fitted.clone());
     let scored = models.into_iter().map(|model| (score(&model), model));
     let single = scored.filter(|&(score, _)| score < enough).min_by(|a, b| a.0.total_cmp(&b.0));
-    let model = single.map_or(mean, |(_, model)| model);
-    if total_pairs(sample) > SHORT_LOG_PAIRS {
-        return Ok(model);
+    let mut model = single.map_or(mean, |(_, model)| model);
+    if total_pairs(&log.episodes) <= SHORT_LOG_PAIRS {
+        model = refined(
+            &Fold { training: log.episodes.clone(), held_out: log.episodes.clone() },
+            model,
+        );
     }
-    let whole = Fold { training: sample.clone(), held_out: sample.clone() };
-    Ok(refine_in(&whole, &model, winner.size, trial.horizon).unwrap_or(model))
+    log.restore_model(model)
 }

@@ -1,10 +1,11 @@
 //! A first look at a log: how many delays and steps it allows, and how it was driven.
 
-use klift_core::{Episode, Logged, Signals, State, Summary, System};
+use klift_core::{Episode, Logged, Signals, State, System};
 use klift_lift::{AngleForm, Basis, Scaling};
 use klift_model::{Form, Model};
 
-use crate::sample::{sample, total_pairs, typical_pairs};
+use super::standard::Standard;
+use crate::sample::{movement, sample, total_pairs, typical_pairs};
 use crate::validation::{Runs, Tally};
 use crate::{
     DEFAULT_HORIZON, DEFAULT_MAX_DELAYS, Divergence, Edge, InputOrigin, Settings, Structure,
@@ -31,7 +32,9 @@ pub(super) struct Survey<'a> {
     pub(super) signals: &'a Signals,
     /// The log, or a part of it if it is long.
     pub(super) sample: Vec<Episode>,
-    pub(super) logged: Logged,
+    logged: Logged,
+    /// The sample without its units.
+    pub(super) standard: Standard,
     /// The delays that were fixed, or else the most that may be tried.
     pub(super) max_delays: usize,
     /// The horizon that was asked for, or else the default for this log.
@@ -55,19 +58,21 @@ impl<'a> Survey<'a> {
         let logged = Logged::of(signals, &sample);
         let horizon =
             settings.horizon.unwrap_or_else(|| default_horizon(signals, &sample, &logged));
-        let inputs =
-            InputOrigin::of(signals, &Scaling::standardise(signals, &sample, &logged), &sample);
+        let scaling = Scaling::standardise(signals, &sample, &logged);
+        let inputs = InputOrigin::of(signals, &scaling, &sample);
+        let standard = Standard::new(signals, &sample, scaling, settings.lift.as_ref());
         let closed_loop = inputs.iter().any(|input| input.fed_back);
-        let mut survey = Self { signals, sample, logged, max_delays, horizon, inputs, closed_loop };
+        let mut survey =
+            Self { signals, sample, logged, standard, max_delays, horizon, inputs, closed_loop };
         survey.closed_loop = closed_loop || survey.was_stabilised();
         survey
     }
 
     /// Whether the log dwells at an end of some state's range.
     pub(super) fn has_stops(&self) -> bool {
-        let scaling = Scaling::standardise(self.signals, &self.sample, &self.logged);
-        let basis = Basis::new(self.signals.clone(), scaling, 0, AngleForm::Turn).ok();
-        let saturation = basis.and_then(|basis| Edge::Stopped.saturation(&basis, &self.sample));
+        let Standard { signals, episodes, scaling, .. } = &self.standard;
+        let basis = Basis::new(signals.clone(), scaling.clone(), 0, AngleForm::Turn).ok();
+        let saturation = basis.and_then(|basis| Edge::Stopped.saturation(&basis, episodes));
         saturation.is_some_and(|saturation| saturation.has_stops())
     }
 
@@ -102,11 +107,8 @@ impl<'a> Survey<'a> {
 /// can show that. A slow machine that is sampled fast shows its gain over no shorter one.
 fn default_horizon(signals: &Signals, episodes: &[Episode], logged: &Logged) -> usize {
     let is_slow = |steps: usize, (index, state): (usize, &State)| {
-        let moves = Summary::of(episodes.iter().flat_map(|episode| {
-            let values = episode.states().column(index);
-            values.clone().skip(steps).zip(values).map(|(later, now)| state.difference(later, now))
-        }));
-        !state.invariant && moves.mean.hypot(moves.deviation) < logged.states[index].deviation
+        !state.invariant
+            && movement(signals, episodes, index, steps) < logged.states[index].deviation
     };
     let (mut horizon, typical) = (DEFAULT_HORIZON, typical_pairs(episodes));
     while horizon < LONGEST_DEFAULT_HORIZON.min(typical)

@@ -2,11 +2,12 @@
 
 use std::sync::OnceLock;
 
-use klift_core::{Episode, Logged, Matrix, Signals};
-use klift_lift::{Basis, Dictionary, Scaling, sample_windows};
+use klift_core::Matrix;
+use klift_lift::{Basis, Dictionary, sample_windows};
 use klift_model::{Model, Saturation};
 
 use super::folds::Fold;
+use super::standard::Standard;
 use crate::regression::{Design, Reduced};
 use crate::sample::total_pairs;
 use crate::validation::{Runs, Tally};
@@ -28,14 +29,12 @@ const NOISELESS_SCORE: f64 = 0.01;
 
 /// The held-out rows, and what all candidates have in common.
 pub(super) struct Trial<'a> {
-    pub(super) signals: &'a Signals,
-    sample: &'a [Episode],
+    pub(super) log: &'a Standard,
     pub(super) folds: &'a [Fold],
     /// Each fold's predictions. They start after the most delays, so all candidates share them.
     pub(super) runs: Vec<Runs<'a>>,
     pub(super) horizon: usize,
     pub(super) hold_still: Errors,
-    scaling: Scaling,
     windows: Matrix,
     /// By number of delays, the saturation without stops and with them.
     saturations: Vec<[OnceLock<Option<Saturation>>; 2]>,
@@ -52,14 +51,9 @@ pub(super) struct Outcome {
 }
 
 impl<'a> Trial<'a> {
-    /// A trial on the `folds` of `sample`, which `logged` summarises.
-    pub(super) fn new(
-        (signals, logged): (&'a Signals, &Logged),
-        sample: &'a [Episode],
-        folds: &'a [Fold],
-        delays: usize,
-        horizon: usize,
-    ) -> Self {
+    /// A trial on the `folds` of `log`, of models with at most these `delays`.
+    pub(super) fn new(log: &'a Standard, folds: &'a [Fold], delays: usize, horizon: usize) -> Self {
+        let Standard { signals, episodes, logged, .. } = log;
         let held_out = || folds.iter().flat_map(|fold| &fold.held_out).map(|e| e.pairs(delays));
         let horizon = horizon.min(held_out().max().unwrap_or(1));
         let steps = SCORED_STEPS.min(MAX_OVERLAP * held_out().sum::<usize>());
@@ -69,12 +63,11 @@ impl<'a> Trial<'a> {
         let runs: Vec<Runs> = folds.iter().map(runs).collect();
         let hold_still =
             Tally::errors((signals.states.len(), horizon), runs.iter().map(|r| (r, None)));
-        let windows = sample_windows(signals, sample, delays);
+        let windows = sample_windows(signals, episodes, delays);
         let stride = windows.rows().div_ceil(WINDOWS);
         let windows = Matrix::from_rows(&Vec::from_iter(windows.iter_rows().step_by(stride)));
-        let scaling = Scaling::standardise(signals, sample, logged);
         let saturations = vec![Default::default(); delays + 1];
-        Self { signals, sample, folds, runs, horizon, hold_still, scaling, windows, saturations }
+        Self { log, folds, runs, horizon, hold_still, windows, saturations }
     }
 
     /// The pairs that the smallest fold trains on.
@@ -98,21 +91,22 @@ impl<'a> Trial<'a> {
     pub(super) fn design(&self, structure: &Structure) -> Result<Design, Error> {
         let Structure { form, lift, delays, seed, .. } = structure;
         structure.validate()?;
-        let basis = Basis::new(self.signals.clone(), self.scaling.clone(), *delays, form.angles())?;
+        let basis =
+            Basis::new(self.log.signals.clone(), self.log.scaling.clone(), *delays, form.angles())?;
         let rows = if lift.parts.iter().all(is_polynomial) { 0 } else { self.windows.rows() };
         let windows = self.windows.block(0..rows, 0..basis.window_len());
         Design::new(Dictionary::new(basis, lift, &windows, *seed)?, structure)
     }
 
-    fn saturation(&self, edge: Edge, basis: &Basis) -> Option<Saturation> {
+    pub(super) fn saturation(&self, edge: Edge, basis: &Basis) -> Option<Saturation> {
         let known = &self.saturations.get(basis.delays())?[usize::from(edge == Edge::Stopped)];
         (edge != Edge::Open)
-            .then(|| known.get_or_init(|| edge.saturation(basis, self.sample)).clone())?
+            .then(|| known.get_or_init(|| edge.saturation(basis, &self.log.episodes)).clone())?
     }
 
     /// The errors of one model per fold.
     pub(super) fn errors<'m>(&'m self, models: impl IntoIterator<Item = &'m Model>) -> Errors {
-        let size = (self.signals.states.len(), self.horizon);
+        let size = (self.log.signals.states.len(), self.horizon);
         Tally::errors(size, self.runs.iter().zip(models.into_iter().map(Some)))
     }
 

@@ -1,7 +1,5 @@
 //! What a finished search has found.
 
-use klift_core::Logged;
-
 use super::climb::Climb;
 use super::merit::Entry;
 use super::space::Space;
@@ -31,7 +29,7 @@ pub(super) struct Verdict {
 
 impl Verdict {
     /// Ranks the entries of `climb`, or returns `None` if it has none.
-    pub(super) fn of(climb: Climb, space: Space, logged: &Logged) -> Option<Self> {
+    pub(super) fn of(climb: Climb, space: Space) -> Option<Self> {
         let (preference, trial, mut entries) = (climb.preference(), climb.trial, climb.entries);
         entries.sort_by(|a, b| preference.compare(a, b));
         let plain = entries.iter().position(Entry::is_plain_linear);
@@ -45,7 +43,8 @@ impl Verdict {
         let is_rival = |entry: &&Entry| entry.outcome.score < NEAR_EQUAL * winner.outcome.score;
         let disagrees = |rival: &Entry| {
             let models = [winner, rival].map(|entry| &entry.outcome.models[0]);
-            let share = disagreement(models, &trial.runs[0], logged, &trial.hold_still.overall);
+            let share =
+                disagreement(models, &trial.runs[0], &trial.log.logged, &trial.hold_still.overall);
             let rival = Box::new(rival.outcome.structure.clone());
             (share > DISAGREEMENT).then_some(Warning::Disagreement { rival, share })
         };

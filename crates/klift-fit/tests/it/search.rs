@@ -187,7 +187,7 @@ fn the_choice_never_scores_worse_than_the_linear_baseline() {
         assert!(
             validation.score() <= validation.linear.as_ref().unwrap().score(&validation.hold_still)
         );
-        assert_eq!(choice.candidates[0].score, validation.score());
+        assert_near([choice.candidates[0].score], [validation.score()], 1e-12);
     }
 }
 

@@ -145,6 +145,7 @@ fn an_unstable_model_of_a_bounded_machine_is_named() {
         horizon: Some(1),
         ..Settings::default()
     };
-    let found = fit(&Signals::new(["x", "y"], ["u"], 1.0), &log, &settings).unwrap().report.warnings;
+    let found =
+        fit(&Signals::new(["x", "y"], ["u"], 1.0), &log, &settings).unwrap().report.warnings;
     assert!(found.iter().any(|warning| matches!(warning, Warning::Unstable(_))), "{found:?}");
 }
