@@ -14,6 +14,26 @@ const MILLISECONDS: f64 = 1e3;
 impl Simulation {
     /// One self-contained HTML page about this simulation of the named plant. The controller's
     /// `task`, if there was one, supplies the limits that the figures show.
+    ///
+    /// ```
+    /// use klift_plants::CartPole;
+    /// use klift_workflow::{Schedule, TaskFile, close_loop, no_progress};
+    ///
+    /// let task: TaskFile = r#"
+    ///     controller = "lqr"
+    ///     model = "oracle"
+    ///     state = { x.weight = 1, theta.weight = 10 }
+    ///     input.force = { limits = [-10, 10], weight = 0.1 }
+    /// "#
+    /// .parse()?;
+    /// let plant = CartPole::default();
+    /// let mut setup = task.set_up_for(&plant)?;
+    /// let simulation = close_loop(&plant, &mut setup, Schedule::default(), &mut no_progress)?;
+    /// let page = simulation.page("<cart>", Some(setup.supervisor.task()));
+    /// assert!(page.contains("&lt;cart&gt; under lqr") && page.contains("0 of 1"));
+    /// assert!(page.contains("theta (rad)") && page.contains("limit"));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn page(&self, plant: &str, task: Option<&Task>) -> String {
         let summary = &self.summary;
         let drive = summary.closed_loop.as_ref().map_or("random inputs", |run| run.controller);
