@@ -1,6 +1,7 @@
 //! Every experiment: one module each, and one line in [`EXPERIMENTS`].
 
 mod mppi_criterion;
+mod mppi_systems;
 mod mppi_tube;
 mod plants;
 mod prediction;
@@ -13,6 +14,7 @@ pub const EXPERIMENTS: &[Experiment] = &[
     // The first paper: streaming Koopman control.
 
     // The second paper: bilinear Koopman MPPI.
+    mppi_systems::EXPERIMENT,
     mppi_criterion::EXPERIMENT,
     mppi_tube::EXPERIMENT,
 
