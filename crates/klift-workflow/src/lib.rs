@@ -8,7 +8,7 @@
 //!
 //! This is the lowest crate that takes paths. It never prints.
 //!
-//! ```no_run
+//! ```
 //! use klift_core::{Matrix, Signals};
 //! use klift_model::Model;
 //! use klift_workflow::{PipeOptions, TaskFile, serve};
@@ -29,8 +29,6 @@
 //! assert_eq!(summary.ticks, 2);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
-
-#![allow(dead_code)]
 
 mod controllers;
 mod error;

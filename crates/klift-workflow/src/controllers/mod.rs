@@ -1,5 +1,7 @@
 //! The controllers that a task can name, one file each.
 
+mod mppi;
+mod obstacles;
 mod regulator;
 pub(crate) mod safety_filter;
 
@@ -11,7 +13,8 @@ use crate::Error;
 use crate::task::Section;
 
 /// Every controller.
-pub(crate) static CONTROLLERS: &[Kind] = &[regulator::LQR, regulator::MPC, regulator::TUBE_MPC];
+pub(crate) static CONTROLLERS: &[Kind] =
+    &[regulator::LQR, regulator::MPC, regulator::TUBE_MPC, mppi::KIND];
 
 /// Tuning keys that any task may hold, whichever controller reads them.
 pub(crate) const TUNING_KEYS: [&str; 6] =
