@@ -1,10 +1,11 @@
 //! `controller = "mppi"`.
 
 use klift_core::{Controller, Task};
+use klift_model::{Recursion, WithTube};
 use klift_mppi::{Mppi, Noise, Parking, Settings, Temperature, Terminal, Update};
 
 use super::obstacles::read_obstacles;
-use super::{Kind, Request};
+use super::{Kind, Machine, Request};
 use crate::Error;
 use crate::task::Section;
 
@@ -26,6 +27,7 @@ pub(super) const KIND: Kind = Kind {
         "obstacle",
         "plane",
         "clearance",
+        "tube",
         "tube_weight",
         "tube_margin",
     ],
@@ -44,7 +46,9 @@ fn build(request: &mut Request) -> Result<Box<dyn Controller>, Error> {
     if settings.obstacles.is_none() && file.has("clearance") {
         request.warnings.push("`clearance` is ignored, since there is no obstacle".to_owned());
     }
-    let mppi = Mppi::new(machine.system(), task, settings).map_err(|error| file.refused(error))?;
+    let with_tube = read_tube(file, machine)?;
+    let system = with_tube.as_ref().map_or(machine.system(), |model| model);
+    let mppi = Mppi::new(system, task, settings).map_err(|error| file.refused(error))?;
     Ok(Box::new(match read_parking(file, task)? {
         Some(parking) => mppi.with_state_cost("parking", parking),
         None => mppi,
@@ -80,6 +84,20 @@ fn read_settings(file: &Section, task: &Task) -> Result<Settings, Error> {
         tube_weight: file.number("tube_weight")?.unwrap_or(default.tube_weight),
         tube_margin: file.flag("tube_margin")?.unwrap_or(default.tube_margin),
     })
+}
+
+/// The model with its error tube, if any key asks for that.
+fn read_tube(file: &Section, machine: Machine) -> Result<Option<WithTube>, Error> {
+    let Some(key) = ["tube", "tube_weight", "tube_margin"].into_iter().find(|key| file.has(key))
+    else {
+        return Ok(None);
+    };
+    let Machine::Learned(model) = machine else {
+        return Err(file.error(key, "needs a model from `klift fit`; an oracle has no error"));
+    };
+    let recursion = file.text("tube")?.map_or(Ok(Recursion::Conformal), str::parse);
+    let with_tube = model.carrying_tube(recursion.map_err(|error| file.refused(error))?);
+    with_tube.map(Some).map_err(|error| file.refused(error))
 }
 
 /// Every input's spread, or none of them.

@@ -92,6 +92,16 @@ fn one_word_switches_controllers_but_never_drops_an_obstacle() {
 }
 
 #[test]
+fn the_error_tube_is_carried_only_when_a_key_asks_for_it() {
+    let model = lag(0.0);
+    for (line, expected) in [("", false), ("tube = 'tight'", true), ("tube_weight = 2", true)] {
+        let (setup, mut carried) = (set_up(&model, &format!("{LEAST}{line}")).unwrap(), false);
+        setup.supervisor.controller().diagnostics(&mut |name, _| carried |= name == "tube_radius");
+        assert_eq!(carried, expected, "{line}");
+    }
+}
+
+#[test]
 fn a_tree_of_any_format_is_the_same_task() {
     let model = lag(0.0);
     let tree = serde_json::json!({
