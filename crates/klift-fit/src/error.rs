@@ -57,6 +57,12 @@ pub enum Error {
         /// What determines it.
         of: &'static str,
     },
+    /// Training made a model whose predictions run away.
+    #[error(
+        "training diverged by step {0}: the predictions are not finite, or far worse than holding \
+         still; use a shorter horizon, fewer delays or a lower learning rate"
+    )]
+    Diverged(usize),
     /// A feature is not finite somewhere in the log.
     #[error(
         "the dictionary overflows, or is not a number, on this log; use a lower degree, or check for wild values"

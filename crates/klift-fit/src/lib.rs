@@ -41,7 +41,7 @@ pub use report::{Candidate, Choice, Fitted, Progress, Report, Stage};
 pub use search::{fit, fit_with_progress};
 pub use settings::{DEFAULT_MAX_DELAYS, Settings};
 pub use structure::{Edge, Structure};
-pub use train::{Refined, Refinement, refine};
+pub use train::{Refined, Refinement, Training, refine, train};
 pub use tube::{TubeError, calibrate_tube, covering_bound, least_squares_bound, tube_errors};
 pub use validation::{
     DEFAULT_HORIZON, Divergence, Errors, Mode, Residuals, Validation, one_step_errors, spectrum,

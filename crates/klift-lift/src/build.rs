@@ -14,6 +14,12 @@ use crate::{Basis, Error, Family, Function, MAX_LIFTED_SIZE, Part, Probe, Source
 const SAMPLED_WINDOWS: usize = 4096;
 /// A radial feature's width, in mean distances from a centre to its nearest neighbour.
 const RADIAL_OVERLAP: f64 = 2.0;
+/// A network's hidden layers are as wide as its output, within these bounds.
+const HIDDEN_LAYERS: usize = 2;
+const NARROWEST_LAYER: usize = 32;
+const WIDEST_LAYER: usize = 64;
+/// Hidden biases start within ± this, so that the features are not all odd functions.
+const BIAS_SPREAD: f64 = 0.5;
 const PROBES: usize = 8;
 
 /// A few thousand windows, spread evenly over `episodes`, one in each row.
@@ -85,6 +91,7 @@ impl Builder<'_> {
             }
             &Family::Radial(count) => self.radial(arguments, count),
             &Family::Fourier(count) => self.fourier(arguments, count),
+            &Family::Deep(count) => self.network(arguments, count),
             Family::Function(function) => self.function(function),
         }
     }
@@ -222,6 +229,24 @@ impl Builder<'_> {
         let frequencies = (0..count).map(|_| spreads.iter().map(&mut draw).collect()).collect();
         let phases = (0..count).map(|_| self.rng.random_range(0.0..TAU)).collect();
         self.push(Term::Fourier { arguments, frequencies, phases })
+    }
+
+    /// Weights are normal, and sized so that each layer's sums have deviation about 1.
+    fn network(&mut self, arguments: Vec<usize>, count: usize) -> Result<(), Error> {
+        self.reserve(count)?;
+        let width = count.clamp(NARROWEST_LAYER, WIDEST_LAYER);
+        let (mut inputs, mut layers) = (arguments.len(), Vec::new());
+        for outputs in [width; HIDDEN_LAYERS].into_iter().chain([count]) {
+            let deviation = (inputs as f64).sqrt().recip();
+            let row = |_| {
+                let bias = self.rng.random_range(-BIAS_SPREAD..BIAS_SPREAD);
+                let weights = (0..inputs).map(|_| self.rng.sample::<f64, _>(StandardNormal));
+                std::iter::once(bias).chain(weights.map(|weight| weight * deviation)).collect()
+            };
+            layers.push((0..outputs).map(row).collect());
+            inputs = outputs;
+        }
+        self.push(Term::Network { arguments, layers })
     }
 
     fn function(&mut self, function: &Function) -> Result<(), Error> {

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use crate::{Error, Function};
 
-const SYNTAX: &str = "poly:DEGREE, trig:ORDER, cross, rbf:COUNT or rff:COUNT";
+const SYNTAX: &str = "poly:DEGREE, trig:ORDER, cross, rbf:COUNT, rff:COUNT or deep:COUNT";
 
 /// A recipe for a dictionary's features: parts whose features stand one after another.
 ///
@@ -42,11 +42,19 @@ pub enum Family {
     Radial(usize),
     /// `rff:N`: cosines of random projections, which approximate a Gaussian kernel.
     Fourier(usize),
+    /// `deep:N`: N outputs of a small tanh network. Like every family's, they follow the variables,
+    /// so N counts the learned features alone. They are random until a fit trains them.
+    Deep(usize),
     /// A user's own features, of the arguments that they name.
     Function(Function),
 }
 
 impl Spec {
+    /// Whether any part is a network, which needs training.
+    pub fn is_deep(&self) -> bool {
+        self.parts.iter().any(|part| matches!(part.family, Family::Deep(_)))
+    }
+
     /// This recipe with one more part, on all variables.
     pub fn with(mut self, family: Family) -> Self {
         self.parts.push(Part { family, signals: Vec::new(), max_lag: None });
@@ -98,6 +106,7 @@ impl FromStr for Part {
             "cross" if size.is_empty() => Family::Cross,
             "rbf" => Family::Radial(count()?),
             "rff" => Family::Fourier(count()?),
+            "deep" => Family::Deep(count()?),
             _ => {
                 return Err(refuse(format!(
                     "is not known; use `none`, or join with `+`: {SYNTAX}"
@@ -124,6 +133,7 @@ impl fmt::Display for Part {
             Family::Cross => write!(f, "cross"),
             Family::Radial(count) => write!(f, "rbf:{count}"),
             Family::Fourier(count) => write!(f, "rff:{count}"),
+            Family::Deep(count) => write!(f, "deep:{count}"),
             Family::Function(function) => write!(f, "{}", function.name()),
         }?;
         if !self.signals.is_empty() {

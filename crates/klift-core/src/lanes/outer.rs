@@ -33,9 +33,12 @@ impl WeightGradient {
         Arch::new().dispatch(Add { gradient: self, factors, vector, adjoint });
     }
 
-    /// Writes the gradient row after row, and starts again from 0.
-    pub fn take(&mut self, out: &mut [f64]) {
+    /// Writes the gradient row after row at the head of `out`, returns the rest of `out`, and
+    /// starts again from 0.
+    pub fn take<'a>(&mut self, out: &'a mut [f64]) -> &'a mut [f64] {
+        let (out, rest) = out.split_at_mut(self.rows * self.columns.len());
         Arch::new().dispatch(Take { gradient: self, out });
+        rest
     }
 }
 

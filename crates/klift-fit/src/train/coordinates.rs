@@ -6,7 +6,7 @@
 
 use klift_core::dense::{Cholesky, Matrix};
 use klift_core::lanes::WeightGradient;
-use klift_core::{Episode, System};
+use klift_core::{Episode, Summary, System};
 use klift_model::Model;
 
 use super::windows::Windows;
@@ -30,8 +30,8 @@ pub(super) struct Coordinates {
 
 /// `[1; φ]` and `[1; z]` at typical rows of a log, a row for each.
 pub(super) struct Samples {
-    pub(super) factors: Matrix,
-    pub(super) lifted: Matrix,
+    factors: Matrix,
+    lifted: Matrix,
 }
 
 impl Samples {
@@ -52,6 +52,13 @@ impl Samples {
             samples.lifted.push_row(&z);
         }
         samples
+    }
+
+    /// The deviation of each feature that has a row of `W`: all of them, or in a relifted model none.
+    pub(super) fn stepped_deviations(&self, model: &Model) -> Vec<f64> {
+        let first = 1 + model.dictionary().basis().variables().len();
+        let stepped = (first..self.lifted.cols()).filter(|_| model.form().is_lifted());
+        stepped.map(|entry| Summary::of(self.lifted.column(entry)).deviation).collect()
     }
 
     /// The mean square of a regressor.

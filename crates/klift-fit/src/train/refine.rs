@@ -2,27 +2,29 @@
 
 use std::cell::Cell;
 
-use klift_core::{Episode, LANES, Logged, Summary, System};
+use klift_core::{Episode, LANES, Logged, System};
 use klift_model::Model;
 
 use super::coordinates::{Column, Coordinates, Samples, is_linear, used_columns};
 use super::lbfgs::Lbfgs;
-use super::objective::{Objective, step_cost};
-use super::windows::Windows;
+use super::objective::{DEFAULT_RIDGE, Objective, penalties, step_cost};
+use super::tape::Tape;
+use super::windows::{MOST_STEPS, SUMMARY_RUNS, Windows, usable_horizon};
 use crate::Error;
-use crate::regression::{check_episodes, with_residuals};
-use crate::validation::check_horizon;
+use crate::regression::with_residuals;
 
 /// Longer horizons are cut to this. It bounds the memory of a rollout's record.
-pub(super) const LONGEST_HORIZON: usize = 512;
+const LONGEST_HORIZON: usize = 512;
 /// Each stage's horizon is this many times the last, from no less than the shortest.
 const GROWTH: usize = 4;
 const SHORTEST_HORIZON: usize = 4;
 const STAGES: usize = 3;
-/// A stage takes as many runs as leave it this many iterations, but no more steps in all than
-/// bound its memory, and no more runs than cover each row this many times.
+/// A stage takes as many runs as leave it the first of these numbers of iterations. It goes down to
+/// the second to have this many runs for each weight, since fewer would be overfitted.
 const ITERATIONS: usize = 100;
-const MOST_STEPS: usize = 1 << 18;
+const FEWEST_ITERATIONS: usize = 25;
+const RUNS_PER_WEIGHT: usize = 4;
+/// More runs than cover each row this many times add nothing.
 const COVERAGE: usize = 16;
 /// What an iteration costs in forward steps of its runs: forward, back, and the held-out runs.
 const ITERATION_COST: usize = 4;
@@ -38,10 +40,7 @@ const UNSTABLE: f64 = 10.0;
 /// How far the regressors are left correlated. More makes a direction's first steps shorter.
 const LINEAR_DAMPING: f64 = 1e-6;
 const NONLINEAR_DAMPING: f64 = 1e-2;
-const DEFAULT_RIDGE: f64 = 0.1;
 const DEFAULT_BUDGET: u64 = 20_000_000_000;
-/// The runs on which each state's weight is settled.
-pub(super) const WEIGHING_RUNS: usize = 256;
 
 /// How far to refine a model.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -92,7 +91,8 @@ pub fn refine(
     held_out: &[Episode],
     settings: &Refinement,
 ) -> Result<Refined, Error> {
-    let horizon = usable_horizon(model, [training, held_out], settings.horizon)?;
+    let horizon =
+        usable_horizon(model, [training, held_out], settings.horizon)?.min(LONGEST_HORIZON);
     let shorter = |&horizon: &usize| Some(horizon / GROWTH).filter(|&h| h >= SHORTEST_HORIZON);
     let horizons: Vec<usize> = std::iter::successors(Some(horizon), shorter).take(STAGES).collect();
     let stage = Stage::new(model, [training, held_out], settings, horizons.len())?;
@@ -118,19 +118,6 @@ pub fn refine(
     Ok(best)
 }
 
-/// Checks each log, and returns the horizon that the first of them allows.
-pub(super) fn usable_horizon(
-    model: &Model,
-    logs: [&[Episode]; 2],
-    horizon: usize,
-) -> Result<usize, Error> {
-    check_horizon(Some(horizon))?;
-    let delays = model.delays();
-    logs.iter().try_for_each(|episodes| check_episodes(model.signals(), episodes, delays))?;
-    let longest = logs[0].iter().map(|episode| episode.pairs(delays)).max().unwrap_or(1);
-    Ok(horizon.min(longest).min(LONGEST_HORIZON))
-}
-
 /// What the stages of a refinement share.
 struct Stage<'a> {
     training: &'a [Episode],
@@ -153,17 +140,8 @@ impl<'a> Stage<'a> {
             return Err(klift_core::Error::invalid("the refinement's ridge", "must be 0 or more"));
         }
         let (columns, samples) = (used_columns(model), Samples::new(model, training));
-        let ticks = Windows::new(training, model.delays(), 1, WEIGHING_RUNS).errors(model);
-        let movements = ticks.movements(model);
-        let penalty = |&column: &Column| match is_linear(model, column) {
-            true => 0.0,
-            false => settings.ridge * samples.mean_square(column) / movements.len() as f64,
-        };
-        let of_columns: Vec<f64> = columns.iter().map(penalty).collect();
-        let row = |&moved: &f64| {
-            of_columns.iter().map(move |p| if moved > 0.0 { p / moved } else { 0.0 })
-        };
-        let penalties = movements.iter().flat_map(row).collect();
+        let ticks = Windows::new(training, model.delays(), 1, SUMMARY_RUNS).errors(model);
+        let penalties = penalties(model, &columns, &samples, &ticks, settings.ridge);
         let budget = usize::try_from(settings.budget).unwrap_or(usize::MAX);
         let steps = budget / (stages * step_cost(model, columns.len()));
         Ok(Self { training, held_out, samples, columns, penalties, steps })
@@ -171,8 +149,10 @@ impl<'a> Stage<'a> {
 
     fn windows(&self, model: &Model, episodes: &'a [Episode], horizon: usize) -> Windows<'a> {
         let pairs: usize = episodes.iter().map(|episode| episode.pairs(model.delays())).sum();
-        let steps =
-            (self.steps / (ITERATIONS * ITERATION_COST)).min(MOST_STEPS).min(COVERAGE * pairs);
+        let leaving = |iterations| self.steps / (iterations * ITERATION_COST);
+        let wanted = RUNS_PER_WEIGHT * model.parts().weights.rows() * self.columns.len() * horizon;
+        let steps = wanted.clamp(leaving(ITERATIONS), leaving(FEWEST_ITERATIONS));
+        let steps = steps.min(MOST_STEPS).min(COVERAGE * pairs);
         let count = steps.div_ceil(horizon).max(1).next_multiple_of(LANES);
         Windows::new(episodes, model.delays(), horizon, count)
     }
@@ -180,7 +160,9 @@ impl<'a> Stage<'a> {
     /// Returns the iterate of least held-out loss at this horizon, and the number of iterations.
     fn run(&self, start: &Model, horizon: usize) -> (Model, usize) {
         let windows = self.windows(start, self.training, horizon);
-        let mut objective = self.objective(start, &windows);
+        let weights = windows.thinned(SUMMARY_RUNS).errors(start).urgent_weights(start);
+        let mut judge = Tape::new(start, weights.clone());
+        let mut objective = self.objective(start, weights);
         let tiles = windows.tiles(start);
         let held_out = self.windows(start, self.held_out, horizon).tiles(start);
         let affordable = self.steps / (tiles.len() * LANES * horizon * ITERATION_COST);
@@ -189,7 +171,7 @@ impl<'a> Stage<'a> {
             evaluations.set(evaluations.get() + 1);
             objective.evaluate(point, &tiles, gradient)
         };
-        let (mut best, mut least) = (start.clone(), objective.loss(start, &held_out));
+        let (mut best, mut least) = (start.clone(), judge.loss(start, &held_out));
         let (mut iterations, mut last_progress) = (0, (0, least));
         let mut optimiser = Lbfgs::new(objective.len(), |x, g| evaluate(&mut objective, x, g));
         while let Some(optimiser) = &mut optimiser
@@ -199,7 +181,7 @@ impl<'a> Stage<'a> {
             && let Some(model) = objective.model(point)
         {
             iterations += 1;
-            let loss = objective.loss(&model, &held_out);
+            let loss = judge.loss(&model, &held_out);
             if loss < last_progress.1 - PROGRESS {
                 last_progress = (iterations, loss);
             }
@@ -210,16 +192,12 @@ impl<'a> Stage<'a> {
         (best, iterations)
     }
 
-    fn objective(&self, start: &Model, windows: &Windows) -> Objective {
-        let weights = windows.thinned(WEIGHING_RUNS).errors(start).weights(start);
-        let variables = start.dictionary().basis().variables().len();
-        let rows = start.parts().weights.rows();
+    fn objective(&self, start: &Model, weights: Vec<f64>) -> Objective {
         let of_increment = |&weight: &f64| if weight > 0.0 { weight.sqrt().recip() } else { 0.0 };
-        let of_feature = |entry| Summary::of(self.samples.lifted.column(1 + entry)).deviation;
-        let scales = weights.iter().map(of_increment).chain((variables..).map(of_feature));
+        let of_features = self.samples.stepped_deviations(start);
+        let scales = weights.iter().map(of_increment).chain(of_features).collect();
         let damping =
             |column| if is_linear(start, column) { LINEAR_DAMPING } else { NONLINEAR_DAMPING };
-        let scales = scales.take(rows).collect();
         let coordinates =
             Coordinates::new(start, self.columns.clone(), &self.samples, damping, scales);
         Objective::new(start, coordinates, weights).with_penalties(self.penalties.clone())

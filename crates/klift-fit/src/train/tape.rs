@@ -3,7 +3,7 @@
 //! A run's error is `E = mean over steps of Σ weightᵣ·errorᵣ²`, where `r` goes over the rows of
 //! `W`. An increment's error is that of its sum so far, which is the error of its state. A
 //! feature's error is against the lift of the measured state, and no gradient goes through that
-//! target. The loss is `ln(1 + E)`, so that a run that goes astray does not drown the others.
+//! target. The loss is `K·ln(1 + E/K)`, so that a run that goes astray does not drown the others.
 
 use klift_core::lanes::{WeightGradient, vectorize};
 use klift_core::{LANES, Lanes};
@@ -11,6 +11,9 @@ use klift_lift::LayerUse;
 use klift_model::{Model, Step};
 
 use super::windows::{DIVERGED, Tile};
+
+/// `K`. Well under it, as for any run that beats holding still, the loss is `E` itself.
+const KNEE: f32 = 10.0;
 
 /// The gradients of `W`, and of each network layer if those are being learned.
 pub(super) struct Gradients {
@@ -71,6 +74,12 @@ impl Tape {
         }
     }
 
+    /// The logarithm of the mean loss of a run.
+    pub(super) fn loss(&mut self, model: &Model, tiles: &[Tile]) -> f64 {
+        let sum: f64 = tiles.iter().map(|tile| self.record(model, tile)).sum();
+        (sum / Tile::count_runs(tiles)).ln()
+    }
+
     /// Rolls `model` along `tile`, and returns the sum of the runs' losses.
     pub(super) fn record(&mut self, model: &Model, tile: &Tile) -> f64 {
         self.lifted.resize((tile.steps() + 1) * self.sizes.lifted, Lanes::ZERO);
@@ -83,7 +92,7 @@ impl Tape {
         let limit = DIVERGED.powi(2) as f32;
         for lane in 0..LANES {
             self.gains[lane] = if errors[lane] < limit {
-                2.0 / (1.0 + errors[lane])
+                2.0 / (1.0 + errors[lane] / KNEE)
             } else {
                 // A diverged run has a fixed loss, and its infinities must not reach the gradient.
                 let recorded = [&mut self.lifted, &mut self.changes, &mut self.slopes];
@@ -91,7 +100,8 @@ impl Tape {
                 0.0
             };
         }
-        errors.0[..tile.runs].iter().map(|error| f64::from(error.min(limit)).ln_1p()).sum()
+        let loss = |error: &f32| f64::from(KNEE) * f64::from(error.min(limit) / KNEE).ln_1p();
+        errors.0[..tile.runs].iter().map(loss).sum()
     }
 
     /// Returns each run's `E`.

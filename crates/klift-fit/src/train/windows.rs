@@ -3,7 +3,16 @@
 use klift_core::{Episode, LANES, Lanes, System};
 use klift_lift::Source;
 use klift_model::{Model, Simulator};
+use rand::seq::SliceRandom;
 
+use crate::Error;
+use crate::regression::check_episodes;
+use crate::validation::check_horizon;
+
+/// The most steps that a set of runs should have in all. It bounds the memory of their tiles.
+pub(super) const MOST_STEPS: usize = 1 << 18;
+/// Enough runs to tell the size of each state's error.
+pub(super) const SUMMARY_RUNS: usize = 256;
 /// Errors are counted up to this many times that of holding still. Past it a run has diverged.
 pub(super) const DIVERGED: f64 = 100.0;
 /// Under this share of the hold-still error a state is well predicted, and gains no more weight.
@@ -66,6 +75,11 @@ impl<'a> Windows<'a> {
         Self { runs: (0..count).map(|run| self.runs[run * self.runs.len() / count]).collect() }
     }
 
+    /// Mixes the runs, so that each tile is a fair sample of the log.
+    pub(super) fn shuffle(&mut self, rng: &mut impl rand::Rng) {
+        self.runs.shuffle(rng);
+    }
+
     pub(super) fn tiles(&self, model: &Model) -> Vec<Tile> {
         self.runs.chunks(LANES).map(|runs| Tile::new(model, runs)).collect()
     }
@@ -113,11 +127,14 @@ impl Errors {
         self.model.iter().zip(&self.held).map(|(model, &held)| (held > 0.0).then(|| model / held))
     }
 
-    /// The mean square of each scaled increment's sum, when the state holds still.
+    /// For each increment, the scaled mean squared error of its state when that holds still.
     pub(super) fn movements(&self, model: &Model) -> Vec<f64> {
-        let basis = model.dictionary().basis();
-        let scaled = |source: Source| self.held[source.index()] / basis.scale(source).scale.powi(2);
-        basis.increments().into_iter().map(scaled).collect()
+        per_increment(model, &self.held)
+    }
+
+    /// The same for the model's error.
+    pub(super) fn misses(&self, model: &Model) -> Vec<f64> {
+        per_increment(model, &self.model)
     }
 
     /// The geometric mean over states of the error, as a share of that of holding still.
@@ -127,10 +144,18 @@ impl Errors {
         GOOD_SHARE * (logs.iter().sum::<f64>() / logs.len().max(1) as f64).exp_m1()
     }
 
-    /// The weight of each increment's squared error. Holding still then has a loss of about 1, and
-    /// states count as they do in the [score](Self::score): by their relative gain.
-    pub(super) fn weights(&self, model: &Model) -> Vec<f64> {
-        let urgency = |share: f64| (share.sqrt().min(1.0) + GOOD_SHARE).powi(-2);
+    /// The weight of each increment's squared error, at which holding still has an error of about 1
+    /// and every state that moves has the same share of it.
+    pub(super) fn even_weights(&self, model: &Model) -> Vec<f64> {
+        self.weights(model, |_| 1.0)
+    }
+
+    /// The same, with states counting as they do in the [score](Self::score): by relative gain.
+    pub(super) fn urgent_weights(&self, model: &Model) -> Vec<f64> {
+        self.weights(model, |share| (share.sqrt().min(1.0) + GOOD_SHARE).powi(-2))
+    }
+
+    fn weights(&self, model: &Model, urgency: fn(f64) -> f64) -> Vec<f64> {
         let urgencies: Vec<f64> = self.shares().map(|share| share.map_or(0.0, urgency)).collect();
         let total: f64 = urgencies.iter().sum();
         let weight = |(source, held): (Source, f64)| {
@@ -139,6 +164,13 @@ impl Errors {
         let sources = model.dictionary().basis().increments();
         sources.into_iter().zip(self.movements(model)).map(weight).collect()
     }
+}
+
+/// Each state's physical square, as the scaled square of each of its increments.
+fn per_increment(model: &Model, squares: &[f64]) -> Vec<f64> {
+    let basis = model.dictionary().basis();
+    let scaled = |source: Source| squares[source.index()] / basis.scale(source).scale.powi(2);
+    basis.increments().into_iter().map(scaled).collect()
 }
 
 impl Tile {
@@ -177,7 +209,24 @@ impl Tile {
         tile
     }
 
+    pub(super) fn count_runs(tiles: &[Self]) -> f64 {
+        tiles.iter().map(|tile| tile.runs).sum::<usize>() as f64
+    }
+
     pub(super) fn steps(&self) -> usize {
         self.shares.len()
     }
+}
+
+/// Checks each log, and returns the horizon that the first of them allows.
+pub(super) fn usable_horizon(
+    model: &Model,
+    logs: [&[Episode]; 2],
+    horizon: usize,
+) -> Result<usize, Error> {
+    check_horizon(Some(horizon))?;
+    let delays = model.delays();
+    logs.iter().try_for_each(|episodes| check_episodes(model.signals(), episodes, delays))?;
+    let longest = logs[0].iter().map(|episode| episode.pairs(delays)).max().unwrap_or(1);
+    Ok(horizon.min(longest))
 }

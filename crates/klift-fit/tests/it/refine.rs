@@ -54,7 +54,7 @@ fn refining_removes_the_bias_of_sensor_noise() {
 fn every_form_gains_on_fresh_data_keeps_its_mask_and_repeats_its_bits() {
     let plants: [(&dyn Plant, &str); 2] = [(&Pendulum::default(), "cross"), (&Unicycle, "none")];
     for (plant, lift) in plants {
-        let mut excitation = plant.excitation().episodes(100).steps(20);
+        let mut excitation = plant.excitation().episodes(400).steps(20);
         excitation.noise = Noise { sensor: 0.05, ..excitation.noise };
         let [training, held_out, fresh] =
             [0, 1, 2].map(|seed| excitation.record(plant, seed).unwrap());
@@ -62,7 +62,7 @@ fn every_form_gains_on_fresh_data_keeps_its_mask_and_repeats_its_bits() {
             let structure =
                 Structure { lift: lift.parse().unwrap(), delays: 1, ..Structure::new(form) };
             let model = least_squares(&plant.describe(), &training, &structure).unwrap().model;
-            let settings = Refinement { budget: 300_000_000, ..Refinement::new(16) };
+            let settings = Refinement { budget: 1_000_000_000, ..Refinement::new(16) };
             let run = || refine(&model, &training, &held_out, &settings).unwrap();
             let refined = run();
             assert!(refined.after <= refined.before && refined.model == run().model);

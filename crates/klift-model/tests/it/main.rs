@@ -24,7 +24,7 @@ fn rich_model(form: Form) -> Model {
         Scaling { states: (0..3).map(scale).collect(), drives: (3..5).map(scale).collect() };
     let basis = Basis::new(signals, scaling, 2, form.angles()).unwrap();
     let (windows, lift) =
-        (Matrix::from_fn(50, basis.window_len(), wobble), "poly:2@0+trig:2+rbf:3+rff:2");
+        (Matrix::from_fn(50, basis.window_len(), wobble), "poly:2@0+trig:2+rbf:3+rff:2+deep:3");
     let dictionary = Dictionary::new(basis, &lift.parse().unwrap(), &windows, 0).unwrap();
     let (size, basis) = (dictionary.size(), dictionary.basis());
     let features = if form.is_lifted() { size - basis.variables().len() } else { 0 };
