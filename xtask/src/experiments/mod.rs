@@ -1,5 +1,6 @@
 //! Every experiment: one module each, and one line in [`EXPERIMENTS`].
 
+mod mppi_capacity;
 mod mppi_criterion;
 mod mppi_systems;
 mod mppi_tube;
@@ -16,6 +17,7 @@ pub const EXPERIMENTS: &[Experiment] = &[
     // The second paper: bilinear Koopman MPPI.
     mppi_systems::EXPERIMENT,
     mppi_criterion::EXPERIMENT,
+    mppi_capacity::EXPERIMENT,
     mppi_tube::EXPERIMENT,
 
     // klift's own targets.

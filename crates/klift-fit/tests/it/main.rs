@@ -1,6 +1,7 @@
 //! Tests of the public interface.
 
 mod criterion;
+mod deep;
 mod least_squares;
 mod logs;
 mod refine;
