@@ -75,6 +75,8 @@ pub enum Stage {
     Searching,
     /// Refining the best of them on multi-step error.
     Refining,
+    /// Training the chosen one's network, if it has a deep dictionary.
+    Training,
     /// Fitting the chosen one to every row.
     Fitting,
 }

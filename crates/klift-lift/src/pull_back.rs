@@ -4,11 +4,11 @@
 use std::ops::Range;
 
 use klift_core::Real;
-use klift_core::lanes::add;
+use klift_core::lanes::{add, vectorize};
 
-use crate::Dictionary;
 use crate::basis::add_angles;
 use crate::kernel::Kernel;
+use crate::{Dictionary, Function, Scale};
 
 /// The central difference's step for a user's function, in scaled units. It suits `f32`.
 const DIFFERENCE_STEP: f64 = 4e-3;
@@ -34,7 +34,6 @@ impl Dictionary {
     ///
     /// `adjoint` comes as a gradient with respect to all of `z`. It leaves as the gradient with
     /// respect to the variables, with 0 for each feature. A user's function is differenced.
-    #[inline(always)]
     pub fn pull_back<R: Real>(
         &self,
         z: &[R],
@@ -44,11 +43,16 @@ impl Dictionary {
     ) {
         let mut end = self.size();
         let mut layer: usize = self.kernels.iter().map(Kernel::layers).sum();
-        for (kernel, term) in self.kernels.iter().zip(self.terms()).rev() {
-            let features = end - term.size()..end;
-            (end, layer) = (features.start, layer - kernel.layers());
-            kernel.pull_back(z, features, adjoint, scratch, layer, visit);
-        }
+        vectorize(
+            #[inline(always)]
+            |_| {
+                for (kernel, term) in self.kernels.iter().zip(self.terms()).rev() {
+                    let features = end - term.size()..end;
+                    (end, layer) = (features.start, layer - kernel.layers());
+                    kernel.pull_back(z, features, adjoint, scratch, layer, visit);
+                }
+            },
+        );
         adjoint[end..self.size()].fill(R::constant(0.0));
     }
 }
@@ -116,34 +120,34 @@ impl Kernel {
             Self::Network(network) => {
                 add(by_known, network.pull_back(known, by_out, scratch, first_layer, visit));
             }
-            Self::Function { arguments, .. } => {
-                let (moved, scratch) = scratch.split_at_mut(features.end);
-                moved[..known.len()].copy_from_slice(known);
-                for &(entry, _) in arguments {
-                    by_known[entry] += self.difference(entry, moved, by_out, scratch);
-                }
+            Self::Function { function, arguments } => {
+                difference(function, arguments, known, by_out, by_known, scratch);
             }
         }
     }
+}
 
-    /// The slope along `z[entry]` of the features that end `z`, weighted by `by_features`.
-    fn difference<R: Real>(
-        &self,
-        entry: usize,
-        z: &mut [R],
-        by_features: &[R],
-        scratch: &mut [R],
-    ) -> R {
-        let (centre, start) = (z[entry], z.len() - by_features.len());
-        let mut slope = R::constant(0.0);
+/// Adds to `by_known` the slopes of a user's features along its `arguments`, weighted by `by_features`.
+fn difference<R: Real>(
+    function: &Function,
+    arguments: &[(usize, Scale)],
+    known: &[R],
+    by_features: &[R],
+    by_known: &mut [R],
+    scratch: &mut [R],
+) {
+    let (physical, features) = scratch.split_at_mut(arguments.len());
+    let features = &mut features[..by_features.len()];
+    for (moved, &(entry, _)) in arguments.iter().enumerate() {
         for step in [DIFFERENCE_STEP, -DIFFERENCE_STEP] {
-            z[entry] = centre + step;
-            self.evaluate(z, start, scratch);
-            for (&feature, &by_feature) in z[start..].iter().zip(by_features) {
-                slope += feature * by_feature * (0.5 / step);
+            for (index, &(entry, scale)) in arguments.iter().enumerate() {
+                physical[index] =
+                    scale.undo(known[entry] + if index == moved { step } else { 0.0 });
+            }
+            function.evaluate(physical, features);
+            for (&feature, &by_feature) in features.iter().zip(by_features) {
+                by_known[entry] += feature * by_feature * (0.5 / step);
             }
         }
-        z[entry] = centre;
-        slope
     }
 }

@@ -3,6 +3,7 @@
 mod climb;
 mod edge;
 mod folds;
+mod learn;
 mod merit;
 mod polish;
 mod space;
@@ -15,6 +16,7 @@ mod work;
 use std::ops::ControlFlow;
 
 use klift_core::{Episode, Logged, Signals, System};
+use klift_model::Model;
 
 use crate::diagnosis::held_rows;
 use crate::regression::{check_episodes, least_squares_watched, with_residuals};
@@ -70,8 +72,7 @@ pub fn fit_with_progress(
     progress(Stage::Fitting, 0.0)?;
     let fitting = |done| progress(Stage::Fitting, done);
     let mut fitted = least_squares_watched(signals, episodes, &structure, &fitting)?;
-    if let Some(winner) = verdict.as_ref().map(|v| &v.entries[0]).filter(|e| e.outcome.refined) {
-        let refined = polish::finish(winner, &survey)?;
+    if let Some(refined) = beyond_least_squares(verdict.as_ref(), &structure, &survey, &progress)? {
         let logged =
             fitted.model.logged().cloned().unwrap_or_else(|| Logged::of(signals, episodes));
         fitted.model = with_residuals(&refined, logged, episodes)?;
@@ -79,6 +80,22 @@ pub fn fit_with_progress(
     explain(&mut fitted, &survey, verdict, settings)?;
     let model = examine(fitted.model, &survey.sample, survey.horizon)?;
     Ok(Fitted { model, ..fitted })
+}
+
+/// The model that takes the place of the least-squares one, where training or refinement did better.
+fn beyond_least_squares(
+    verdict: Option<&Verdict>,
+    structure: &Structure,
+    survey: &Survey,
+    progress: Watcher,
+) -> Result<Option<Model>, Error> {
+    let model = match verdict.map(|verdict| (&verdict.entries[0], verdict.learned)) {
+        Some((winner, true)) => survey.standard.restore_model(winner.outcome.models[0].clone()),
+        Some((winner, false)) if winner.outcome.refined => polish::finish(winner, survey),
+        None if structure.lift.is_deep() => learn::learn_unscored(structure, survey, progress),
+        _ => return Ok(None),
+    };
+    model.map(Some)
 }
 
 /// The ranked candidates, or `None` if the log is too short, or the shape too large, to score any.
@@ -102,13 +119,18 @@ fn search(
     let tune = space.settings.ridge.is_none() && !survey.closed_loop;
     let mut climb = Climb::new(&trial, tune, log_pairs, progress);
     climb.explore(space)?;
-    if !(survey.closed_loop || space.settings.one_step) {
+    let multi_step = !(survey.closed_loop || space.settings.one_step);
+    if multi_step {
         let preference = climb.preference();
         polish::polish(&mut climb.entries, &trial, preference, progress)?;
     }
     let mut verdict = Verdict::of(climb, space);
     if let Some(verdict) = &mut verdict {
-        edge::open_if_safe(&mut verdict.entries[0].outcome, &trial)?;
+        let winner = &mut verdict.entries[0].outcome;
+        if winner.structure.lift.is_deep() {
+            verdict.learned = learn::learn(winner, &trial, multi_step, progress)?;
+        }
+        edge::open_if_safe(winner, &trial)?;
     }
     Ok(verdict)
 }
@@ -127,7 +149,7 @@ fn explain(
     warnings.extend(held_rows(survey.signals, &survey.sample));
     let candidates = verdict.as_ref().map(Verdict::candidates).unwrap_or_default();
     let validation = match verdict {
-        Some(Verdict { mut entries, baseline, runs, hold_still, warnings: found }) => {
+        Some(Verdict { mut entries, baseline, runs, hold_still, warnings: found, .. }) => {
             warnings.extend(found);
             let physical = |errors| survey.standard.restore_errors(errors);
             let errors = physical(entries.swap_remove(0).outcome.errors);

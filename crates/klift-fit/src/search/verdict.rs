@@ -25,6 +25,8 @@ pub(super) struct Verdict {
     pub(super) runs: usize,
     pub(super) hold_still: Errors,
     pub(super) warnings: Vec<Warning>,
+    /// Whether the winner's models hold trained networks, which no refit could give again.
+    pub(super) learned: bool,
 }
 
 impl Verdict {
@@ -51,7 +53,14 @@ impl Verdict {
         let disagreement = others.iter().filter(is_rival).take(MAX_RIVALS).find_map(disagrees);
         let warnings = delay_cap(winner, others, space).into_iter().chain(disagreement).collect();
         let runs = trial.runs.iter().map(|runs| runs.len()).sum();
-        Some(Self { entries, baseline, runs, hold_still: trial.hold_still.clone(), warnings })
+        Some(Self {
+            entries,
+            baseline,
+            runs,
+            hold_still: trial.hold_still.clone(),
+            warnings,
+            learned: false,
+        })
     }
 
     pub(super) fn candidates(&self) -> Vec<Candidate> {

@@ -78,12 +78,29 @@ pub fn train(
     settings: &Training,
     progress: &dyn Fn(f64) -> ControlFlow<()>,
 ) -> Result<Model, Error> {
+    let start = least_squares(signals, training, &starting_structure(structure))?.model;
+    let progress = |done| progress(done).continue_value().ok_or(Error::Interrupted);
+    let model = train_from(start, [training, held_out], structure, settings, &progress)?;
+    with_residuals(&model, Logged::of(signals, training), training)
+}
+
+/// The structure whose least-squares model training starts from.
+pub(crate) fn starting_structure(structure: &Structure) -> Structure {
+    Structure { nonlinear_ridge: STARTING_RIDGE, ..structure.clone() }
+}
+
+/// [`train`] from the model of the [`starting_structure`]. What that has logged is not renewed.
+pub(crate) fn train_from(
+    start: Model,
+    [training, held_out]: [&[Episode]; 2],
+    structure: &Structure,
+    settings: &Training,
+    progress: &dyn Fn(f64) -> Result<(), Error>,
+) -> Result<Model, Error> {
     if !(settings.rate.is_finite() && settings.rate > 0.0 && settings.steps > 0) {
         let why = "needs at least one step and a positive learning rate";
         return Err(klift_core::Error::invalid("training", why).into());
     }
-    let damped = Structure { nonlinear_ridge: STARTING_RIDGE, ..structure.clone() };
-    let start = least_squares(signals, training, &damped)?.model;
     let horizon = usable_horizon(&start, [training, held_out], settings.horizon)?;
     let horizon = horizon.min(LONGEST_HORIZON);
 
@@ -107,7 +124,7 @@ pub fn train(
     if summary.errors(&last).score() > DIVERGED_SCORE {
         return Err(Error::Diverged(descent.steps));
     }
-    with_residuals(&best, Logged::of(signals, training), training)
+    Ok(best)
 }
 
 struct Descent {
@@ -126,7 +143,7 @@ impl Descent {
         &mut self,
         start: Model,
         rate: f64,
-        progress: &dyn Fn(f64) -> ControlFlow<()>,
+        progress: &dyn Fn(f64) -> Result<(), Error>,
     ) -> Result<(Model, Model), Error> {
         let mut point = vec![0.0; self.objective.len()];
         let (mut gradient, mut adam) = (point.clone(), Adam::new(point.len(), rate, self.steps));
@@ -146,8 +163,7 @@ impl Descent {
                 if loss < least {
                     (best, least) = (last.clone(), loss);
                 }
-                let done = step as f64 / self.steps as f64;
-                progress(done).continue_value().ok_or(Error::Interrupted)?;
+                progress(step as f64 / self.steps as f64)?;
             }
         }
         Ok((best, last))

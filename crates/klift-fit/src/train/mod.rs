@@ -15,4 +15,5 @@ mod tape;
 mod windows;
 
 pub use deep::{Training, train};
+pub(crate) use deep::{starting_structure, train_from};
 pub use refine::{Refined, Refinement, refine};

@@ -111,7 +111,7 @@ impl Tape {
         let (basis, counted) = (model.dictionary().basis(), self.weights.len());
         let (measured, errors) = (&mut self.carried, &mut self.sums);
         measured[..variables].copy_from_slice(&tile.variables);
-        model.complete(measured, &mut self.work);
+        complete(model, measured, &mut self.work);
         self.lifted[..lifted].copy_from_slice(measured);
         errors.fill(Lanes::ZERO);
         let mut total = Lanes::ZERO;
@@ -128,7 +128,7 @@ impl Tape {
             if counted > increments {
                 let drive = &factors[..basis.signals().drive_len()];
                 basis.advance(truth, drive, measured, &mut self.work);
-                model.complete(measured, &mut self.work);
+                complete(model, measured, &mut self.work);
                 for (error, entry) in errors[increments..].iter_mut().zip(variables..) {
                     *error = z[entry] - measured[entry];
                 }
@@ -186,4 +186,13 @@ impl Tape {
             model.pull_back_features(&self.lifted[..lifted], adjoint, &mut self.work, &mut visit);
         }
     }
+}
+
+/// Compiled once for each instruction set, and not at each use.
+#[inline(never)]
+fn complete(model: &Model, z: &mut [Lanes], work: &mut [Lanes]) {
+    vectorize(
+        #[inline(always)]
+        |_| model.complete(z, work),
+    );
 }

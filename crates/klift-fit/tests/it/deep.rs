@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::ops::ControlFlow;
 
 use klift_core::{Episode, Matrix, Signals, System};
-use klift_fit::{Error, Structure, Training, least_squares, train, validate};
+use klift_fit::{Error, Settings, Structure, Training, fit, least_squares, train, validate};
 use klift_lift::Centred;
 use klift_model::{Form, Model};
 use klift_plants::{Pendulum, Plant};
@@ -50,7 +50,7 @@ fn learned_features_predict_far_better_than_random_ones() {
 
 #[test]
 fn a_relifted_network_learns_a_nonlinear_plant_from_one_long_noisy_run_in_any_unit() {
-    let step = |x: f64, u: f64| 0.7 * x + 0.5 * (2.0 * x).sin() + 0.5 * u;
+    let step = |x: f64, u: f64| 0.5 * x + 0.5 * (2.0 * x).cos() + 0.5 * u;
     let (signals, fresh) = (Signals::new(["x"], ["u"], 1.0), scalar_log(step, (2000, 1, 0.0), 2));
     let structure = Structure { coupled: false, delays: 1, ..deep(Form::Relifted, 0) };
     let score = |gain: f64, offset: f64| {
@@ -68,6 +68,16 @@ fn a_relifted_network_learns_a_nonlinear_plant_from_one_long_noisy_run_in_any_un
     };
     let scores = [score(1.0, 0.0), score(1e-4, 1e3)];
     assert!(scores.iter().all(|&score| score < 0.05), "{scores:?}");
+}
+
+#[test]
+fn a_fit_trains_the_network_that_it_is_asked_for() {
+    let (signals, structure) = (Pendulum::default().describe(), deep(Form::Bilinear, 0));
+    let (form, lift) = (Some(structure.form), Some(structure.lift.clone()));
+    let settings = Settings { form, lift, delays: Some(0), one_step: true, ..Settings::default() };
+    let score = |model: &Model| validate(model, &log(2), Some(HORIZON)).unwrap().score();
+    let random = least_squares(&signals, &log(0), &structure).unwrap().model;
+    assert!(score(&fit(&signals, &log(0), &settings).unwrap().model) < 0.6 * score(&random));
 }
 
 #[test]
