@@ -8,7 +8,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use commands::{control, fit, inspect, predict, simulate};
+use commands::{control, fit, inspect, predict, simulate, validate};
 
 const EXAMPLES: &str = "\
 Example, from a log to a running controller:
@@ -31,6 +31,7 @@ struct Arguments {
 enum Command {
     Fit(Box<fit::Arguments>),
     Predict(predict::Arguments),
+    Validate(validate::Arguments),
     Inspect(inspect::Arguments),
     Control(control::Arguments),
     Simulate(simulate::Arguments),
@@ -40,6 +41,7 @@ fn main() -> ExitCode {
     let result = match Arguments::parse().command {
         Command::Fit(arguments) => fit::run(*arguments),
         Command::Predict(arguments) => predict::run(arguments),
+        Command::Validate(arguments) => validate::run(arguments),
         Command::Inspect(arguments) => inspect::run(arguments),
         Command::Control(arguments) => control::run(arguments),
         Command::Simulate(arguments) => simulate::run(arguments),

@@ -38,6 +38,7 @@ pub use error::Error;
 pub use evidence::examine;
 pub use regression::{MAX_REGRESSORS, least_squares};
 pub use report::{Candidate, Choice, Fitted, Progress, Report, Stage};
+pub use sample::sample;
 pub use search::{fit, fit_with_progress};
 pub use settings::{DEFAULT_MAX_DELAYS, Settings};
 pub use structure::{Edge, Structure};

@@ -9,9 +9,9 @@ const HORIZONS_IN_PIECE: usize = 4;
 const SHORTEST_PIECE: usize = SAMPLE_PAIRS / 32;
 const LONGEST_PIECE: usize = SAMPLE_PAIRS / 8;
 
-/// The episodes that hold a pair at these `delays`, or if they are too many rows, pieces spread
-/// evenly over them.
-pub(crate) fn sample(episodes: &[Episode], delays: usize, horizon: usize) -> Vec<Episode> {
+/// The episodes that hold a pair at these `delays`, or if they hold more than 32,768, about so
+/// many in pieces of a few `horizon`s, spread evenly over them.
+pub fn sample(episodes: &[Episode], delays: usize, horizon: usize) -> Vec<Episode> {
     let usable = || episodes.iter().filter(|episode| episode.pairs(delays) > 0);
     let total: usize = usable().map(|episode| episode.pairs(delays)).sum();
     if total <= SAMPLE_PAIRS {

@@ -2,7 +2,8 @@
 //!
 //! - A [`TaskFile`] and a model become a [`Setup`]: a controller under its supervisor.
 //! - [`serve`] runs a supervisor over the CSV pipe protocol.
-//! - [`fit_logs`], [`fit_episodes`], [`predict`], [`inspect`], [`excite`] and [`close_loop`] are
+//! - [`fit_logs`], [`fit_episodes`], [`validate_logs`],
+//!   [`predict`], [`inspect`], [`excite`] and [`close_loop`] are
 //!   whole jobs. Each returns a summary that can be serialised, with its warnings as data.
 //! - [`Output`] is the one way in which a file is written: whole, or not at all.
 //!

@@ -2,6 +2,7 @@
 //!
 //! A suite is a function from a file or folder to its measured cases, and one line of `SUITES`.
 
+mod logs;
 mod qp;
 mod riccati;
 
@@ -18,6 +19,7 @@ const SUITES: &[Suite] = &[
     Suite { name: "DAREX", path: "riccati/darex.json", run: riccati::run },
     Suite { name: "MPC QPs", path: "qp/mpc.json", run: qp::run },
     Suite { name: "Maros-Meszaros QPs", path: "qp/maros_meszaros.json", run: qp::run },
+    Suite { name: "Real logs", path: "logs", run: logs::run },
 ];
 
 /// The command's arguments.
@@ -29,6 +31,9 @@ pub struct Options {
     /// Show every case, and not only each suite's worst and those that miss
     #[arg(long)]
     all: bool,
+    /// Run only the suites in these subfolders, such as logs or riccati,qp
+    #[arg(long, value_name = "FOLDERS", value_delimiter = ',', value_parser = ["riccati", "qp", "logs"])]
+    only: Vec<String>,
 }
 
 struct Suite {
@@ -67,7 +72,10 @@ impl Check {
 /// Runs every suite to the end. It fails if a case misses, or a suite is absent or empty.
 pub fn run(options: &Options, terminal: &mut dyn Write) -> Result {
     let mut misses = 0;
-    for suite in SUITES {
+    let is_wanted = |suite: &&Suite| {
+        options.only.is_empty() || options.only.iter().any(|only| suite.path.starts_with(only))
+    };
+    for suite in SUITES.iter().filter(is_wanted) {
         let path = options.folder.join(suite.path);
         let cases = (suite.run)(&path).map_err(|error| format!("{}: {error}", path.display()))?;
         if cases.is_empty() {

@@ -18,7 +18,8 @@ fn conform(x: f64, objective: f64) -> (bool, String) {
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         std::fs::write(path, json!({"problems": [problem]}).to_string()).unwrap();
     }
-    let options = Options::parse_from(["conformance".as_ref(), folder.path()]);
+    let options =
+        Options::parse_from(["conformance".as_ref(), folder.path(), "--only=riccati,qp".as_ref()]);
     let mut terminal = Vec::new();
     (run(&options, &mut terminal).is_ok(), String::from_utf8(terminal).unwrap())
 }

@@ -10,7 +10,6 @@ use klift_lift::Spec;
 use klift_model::{Form, InputLift};
 use klift_workflow::{Error, FitSummary, Output, fit_logs};
 
-use super::inspect;
 use crate::print::{self, Format, counted};
 use crate::progress::with_bar;
 
@@ -31,6 +30,9 @@ pub(crate) struct Arguments {
     /// The model file to write or replace
     #[arg(short, long, value_name = "MODEL")]
     output: PathBuf,
+    /// Write a page with the predictions, the errors, the residuals and the eigenvalues
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
     #[command(flatten)]
     format: Format,
     #[command(flatten, next_help_heading = "Columns")]
@@ -166,21 +168,38 @@ impl From<Choices> for Settings {
 }
 
 pub(crate) fn run(arguments: Arguments) -> Result<(), Error> {
-    let Arguments { logs, output, format, columns, choices } = arguments;
+    let Arguments { logs, output, report, format, columns, choices } = arguments;
     let output = Output::new(&output, &logs)?;
+    let report = report.map(|path| Output::new(&path, &logs)).transpose()?;
+    report.iter().try_for_each(|report| report.check_apart_from(&output))?;
     let fit = with_bar(|hook| fit_logs(&logs, &columns.into(), &choices.into(), hook))?;
     output.write(|writer| fit.model.write(writer))?;
+    if let Some(report) = &report {
+        let page = fit.page()?;
+        report.write(|writer| writer.write_all(page.as_bytes()))?;
+    }
     fit.summary.warnings.iter().for_each(print::warning);
-    format.print(&fit.summary, describe, Some(&output))
+    format.print(
+        &fit.summary,
+        describe,
+        Some(&report.filter(Output::is_standard).unwrap_or(output)),
+    )
 }
 
 fn describe(summary: &FitSummary) -> String {
+    let criterion =
+        summary.gain_criterion.as_ref().map(|text| format!("\nGain criterion: {text}."));
     format!(
-        "Fitted {} on {} from {} in {}.\n{}",
+        "Model: {}\nFitted {} on {} from {} in {}, {} s apart.\n{}{}\n\n{}\n{}",
+        summary.shape,
         counted(summary.regressors, "regressor"),
         counted(summary.pairs, "pair"),
         counted(summary.rows, "row"),
         counted(summary.episodes, "episode"),
-        inspect::overview(&summary.model)
+        print::figure(summary.model.dt),
+        summary.choice.reason,
+        criterion.unwrap_or_default(),
+        summary.table().to_terminal(),
+        summary.validation.headline(),
     )
 }

@@ -45,7 +45,7 @@ fn describe(model: &ModelSummary) -> String {
 }
 
 /// The model's shape, and a table of its signals.
-pub(crate) fn overview(model: &ModelSummary) -> String {
+fn overview(model: &ModelSummary) -> String {
     let roles =
         [("state", &model.states), ("input", &model.inputs), ("disturbance", &model.disturbances)];
     let rows = roles

@@ -5,3 +5,4 @@ pub(crate) mod fit;
 pub(crate) mod inspect;
 pub(crate) mod predict;
 pub(crate) mod simulate;
+pub(crate) mod validate;

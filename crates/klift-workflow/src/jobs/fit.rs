@@ -2,14 +2,20 @@
 
 use std::path::Path;
 
-use klift_core::{Episode, Signals};
+use klift_core::{Episode, Signals, System};
 use klift_data::{Layout, LogReader};
-use klift_fit::{Fitted, Settings};
+use klift_fit::{Fitted, Settings, Stage, fit_with_progress, sample};
 use klift_model::{LogColumns, Model};
+use klift_report::Table;
 use serde::Serialize;
 
 use crate::input::{read_log, report};
-use crate::{Error, ModelSummary, Progress, ProgressHook, inspect};
+use crate::{
+    ChoiceSummary, Error, ModelSummary, PredictionErrors, Progress, ProgressHook, inspect,
+};
+
+/// The steps in which a stage of the fit reports its progress.
+const PROGRESS_STEPS: u64 = 1000;
 
 /// A model, with the account of its fit.
 #[derive(Clone, Debug)]
@@ -18,6 +24,8 @@ pub struct Fit {
     pub model: Model,
     /// How it came about.
     pub summary: FitSummary,
+    /// The rows that a page draws.
+    pub(super) sample: Vec<Episode>,
 }
 
 /// The account of a fit.
@@ -35,8 +43,24 @@ pub struct FitSummary {
     pub condition: f64,
     /// The model.
     pub model: ModelSummary,
+    /// Its shape, in words.
+    pub shape: String,
+    /// Why it has that shape.
+    pub choice: ChoiceSummary,
+    /// The errors of that shape on held-out rows, or the model's own if none could be held out.
+    pub validation: PredictionErrors,
+    /// The verdict of the gain criterion, with its reason.
+    pub gain_criterion: Option<String>,
     /// What the user should know, about the logs and then about the fit.
     pub warnings: Vec<String>,
+}
+
+impl FitSummary {
+    /// The errors at a few steps, under a title that says which rows they are from.
+    pub fn table(&self) -> Table {
+        let rows = if self.choice.scored > 0 { "held-out rows" } else { "the training rows" };
+        self.validation.table(&format!("RMS error on {rows}, in each state's unit"))
+    }
 }
 
 /// Fits a model to log files, of which `-` is standard input. The model remembers their columns.
@@ -78,8 +102,23 @@ fn fit_with_columns(
     settings: &Settings,
     hook: ProgressHook,
 ) -> Result<Fit, Error> {
-    report(hook, Progress { stage: "fitting", done: 0, total: None })?;
-    let Fitted { model, report } = klift_fit::fit(signals, episodes, settings)?;
+    report(hook, Progress { stage: "surveying", done: 0, total: None })?;
+    let watch = |progress: klift_fit::Progress| {
+        let stage = match progress.stage {
+            Stage::Searching => "searching",
+            Stage::Refining => "refining",
+            Stage::Fitting => "fitting every row",
+        };
+        let done = (progress.done * PROGRESS_STEPS as f64) as u64;
+        hook(Progress { stage, done, total: Some(PROGRESS_STEPS) })
+    };
+    let Fitted { model, report } = match fit_with_progress(signals, episodes, settings, &watch) {
+        Err(klift_fit::Error::Interrupted) => return Err(Error::Interrupted),
+        fitted => fitted?,
+    };
+    let choice = report.choice.as_ref().expect("`fit` always gives its reasons");
+    let criterion = model.evidence().criterion.as_ref().filter(|_| !signals.inputs.is_empty());
+    let gain_criterion = criterion.map(ToString::to_string);
     let model = model.with_columns(columns);
     let summary = FitSummary {
         episodes: episodes.len(),
@@ -88,7 +127,12 @@ fn fit_with_columns(
         regressors: report.regressors,
         condition: report.condition,
         model: inspect(&model),
+        shape: report.structure.to_string(),
+        choice: ChoiceSummary::new(choice),
+        validation: PredictionErrors::new(signals, &choice.validation),
+        gain_criterion,
         warnings: report.warnings.iter().map(ToString::to_string).collect(),
     };
-    Ok(Fit { model, summary })
+    let sample = sample(episodes, model.delays(), summary.validation.horizon);
+    Ok(Fit { model, summary, sample })
 }
