@@ -35,13 +35,15 @@ pub(crate) struct Check {
     /// The tube's radius after each of its steps.
     pub(crate) radii: Vec<f64>,
     update: Update,
+    /// Per input, whether it has any spread. One that has none is left where it is.
+    is_sampled: Vec<bool>,
     shares: [Lanes; 4],
     deviations: Vec<Lanes>,
     paths: Vec<Lanes>,
 }
 
 impl Check {
-    pub(crate) fn new(problem: &Problem, update: Update) -> Self {
+    pub(crate) fn new(problem: &Problem, update: Update, spreads: &[f32]) -> Self {
         let (rows, horizon) = (problem.plan.len(), problem.frame.horizon());
         let states = problem.frame.states.len();
         let blends: Vec<[f32; 4]> = match update {
@@ -57,6 +59,7 @@ impl Check {
             path: Matrix::zeros(horizon + 1, states),
             radii: vec![0.0; horizon],
             update,
+            is_sampled: spreads.iter().map(|&spread| spread > 0.0).collect(),
             shares: std::array::from_fn(|part| Lanes::from_fn(|lane| blends[lane][part])),
             deviations: vec![Lanes::ZERO; rows],
             paths: vec![Lanes::ZERO; horizon * (states + 1)],
@@ -94,8 +97,9 @@ impl Check {
                     let (average, best) = (self.average[row], self.best[row]);
                     // The previous update is one step older than the plan.
                     let previous = self.chosen.get(row + problem.plan.input_count());
-                    let (previous, steady) =
-                        (*previous.unwrap_or(&0.0), problem.plan.to_steady(row));
+                    let previous = *previous.unwrap_or(&0.0);
+                    let is_sampled = self.is_sampled[row % self.is_sampled.len()];
+                    let steady = if is_sampled { problem.plan.to_steady(row) } else { 0.0 };
                     *lanes = Lanes::from_fn(|i| {
                         a[i] * average + b[i] * best + c[i] * previous + d[i] * steady
                     });

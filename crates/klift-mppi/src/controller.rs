@@ -73,7 +73,7 @@ impl Mppi {
         let samples = Samples::new(&problem, task, &settings)?;
         let mut mppi = Self {
             weights: Weights::new(settings.samples),
-            check: Check::new(&problem, settings.update),
+            check: Check::new(&problem, settings.update, &samples.spreads),
             steady: SteadySolver::new(system, task)?,
             temperature: settings.temperature,
             seed: settings.seed,

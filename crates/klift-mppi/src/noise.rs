@@ -107,3 +107,30 @@ impl Stream {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use rand_xoshiro::rand_core::SeedableRng;
+
+    use super::*;
+
+    #[test]
+    fn coloured_noise_is_stationary_normal_and_as_correlated_as_asked() {
+        const STEPS: usize = 21;
+        const TILES: usize = 100_000 / PAIRS;
+        let noise = Noise { spread: None, correlation: 0.85, smallest_scale: 1.0 };
+        let mut sampler = Sampler::new(&noise, 0, LANES);
+        sampler.seed(&mut SplitMix64::seed_from_u64(0));
+        let mut tiles = vec![[Lanes::ZERO; STEPS]; TILES];
+        tiles.iter_mut().for_each(|rows| sampler.draw(&[1.0], rows));
+        let mean = |value: &dyn Fn(&[Lanes; STEPS], usize) -> f32| {
+            let values = tiles.iter().flat_map(|rows| (0..PAIRS).map(|pair| value(rows, pair)));
+            values.map(f64::from).sum::<f64>() / (TILES * PAIRS) as f64
+        };
+        for step in [0, STEPS / 2, STEPS - 1] {
+            assert!((mean(&|rows, pair| rows[step][pair].powi(2)).sqrt() - 1.0).abs() < 0.02);
+            assert!((mean(&|rows, pair| rows[step][pair].powi(4)) - 3.0).abs() < 0.15);
+        }
+        assert!((mean(&|rows, pair| rows[7][pair] * rows[8][pair]) - 0.85).abs() < 0.02);
+    }
+}

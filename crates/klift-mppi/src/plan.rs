@@ -214,3 +214,21 @@ pub(crate) fn clamp(value: f32, low: f32, high: f32) -> f32 {
     let value = if value > low { value } else { low };
     if value < high { value } else { high }
 }
+
+#[cfg(test)]
+mod tests {
+    use klift_core::Signals;
+
+    use super::*;
+
+    #[test]
+    fn a_plan_gives_its_first_input_and_the_next_opens_with_its_second() {
+        let mut task = Task::new(Signals::new(["x"], ["u"], 1.0));
+        task.limit_input("u", -4.0, 4.0).unwrap();
+        let mut plan = Plan::new(&task, 3);
+        plan.add(&[0.25, 0.5, 0.75]);
+        assert_eq!(plan.first(), [1.0]);
+        plan.shift(1);
+        assert_eq!(plan.values.as_slice(), [2.0, 3.0, 3.0]);
+    }
+}

@@ -23,7 +23,7 @@ pub(crate) struct Samples {
     tiles: Vec<Tile>,
     pub(crate) outcomes: Vec<Outcome>,
     /// Per input, in half-ranges.
-    spreads: Vec<f32>,
+    pub(crate) spreads: Vec<f32>,
     /// One per thread.
     workspaces: Vec<Workspace>,
     /// The threads besides the caller's.

@@ -156,3 +156,33 @@ pub(crate) fn sum(lanes: &Lanes) -> f32 {
     }
     parts[0]
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn weigh(costs: &[f32], rule: Temperature) -> Option<Weights> {
+        let cost = Lanes::from_fn(|lane| costs.get(lane).copied().unwrap_or(f32::INFINITY));
+        let mut weights = Weights::new(costs.len());
+        weights.update(&[Outcome { cost, violation: Lanes::ZERO }], rule).map(|_| weights)
+    }
+
+    #[test]
+    fn a_cost_that_is_not_a_number_gets_no_weight() {
+        let weights = weigh(&[0.0, f32::NAN, 1.0], Temperature::Fixed(1.0)).unwrap();
+        let pairs = weights.tiles[0].0.into_iter().zip([0.731_058_6, 0.0, 0.268_941_4, 0.0]);
+        assert!(pairs.into_iter().all(|(weight, expected)| (weight - expected).abs() < 1e-6));
+        assert!((weights.free_energy + ((1.0 + (-1.0_f64).exp()) / 3.0).ln()).abs() < 1e-6);
+        assert!(weigh(&[f32::NAN; 3], Temperature::Fixed(1.0)).is_none());
+    }
+
+    #[test]
+    fn the_adaptive_temperature_meets_its_sample_size_at_any_scale() {
+        for scale in [1e-12, 1.0, 1e12] {
+            let costs: Vec<f32> = (0..64).map(|index| scale * (index * index) as f32).collect();
+            let weights = weigh(&costs, Temperature::EffectiveSamples(10.0)).unwrap();
+            let squares: f32 = weights.tiles[0].0.iter().map(|weight| weight * weight).sum();
+            assert!((squares.recip() - 10.0).abs() < 0.5, "{scale}: {}", squares.recip());
+        }
+    }
+}
