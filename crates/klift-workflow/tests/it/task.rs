@@ -65,8 +65,8 @@ fn a_wrong_task_is_refused_with_the_key_its_line_and_the_remedy() {
     refused(&with("[[obstacle]]\ncentre = [0, 0]\nradius = 1"), &["`plane`", "required"]);
     refused("state.x.target = 1", &["`input.u.limits`", "required"]);
     refused("state.x.limits = [0, 1]\ninput.u.limits = [-1, 1]", &["no state has a target"]);
-    let misnamed: TaskFile = "controller = 'mpi'".parse().unwrap();
-    assert_mentions(misnamed.set_up().err().unwrap(), &["\"mpi\"", "`mppi`"]);
+    let misnamed: TaskFile = "controller = 'mpppi'".parse().unwrap();
+    assert_mentions(misnamed.set_up().err().unwrap(), &["\"mpppi\"", "`mppi`"]);
 }
 
 #[test]
