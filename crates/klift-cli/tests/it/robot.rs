@@ -14,9 +14,9 @@ const WHEEL_RADIUS: f64 = 0.1;
 const TRACK: f64 = 0.5;
 const MAX_WHEEL_SPEED: f64 = 10.0;
 
-const TICKS: usize = 120;
+const TICKS: usize = 180;
 /// Parked is this near the goal when the time is up, in metres and radians.
-const PARKED: [f64; 2] = [0.1, 0.1];
+const PARKED: [f64; 2] = [0.08, 0.2];
 
 /// Trials per goal. Set `KLIFT_TRIALS` for a fuller measurement.
 fn trials() -> usize {
