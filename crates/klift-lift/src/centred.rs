@@ -1,7 +1,7 @@
 //! A dictionary centred on a goal.
 
 use klift_core::dense::dot;
-use klift_core::{Matrix, Real};
+use klift_core::{Archive, Matrix, Real};
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
@@ -120,6 +120,16 @@ impl Centred {
             let tangent = self.at_goal[row] + dot(self.jacobian.row(row), deviation);
             *out = (self.z[entry] - tangent) * gain;
         }
+    }
+
+    /// Shows the goal and the scales to a checkpoint. The scales depend on the first goal.
+    pub fn archive(&mut self, archive: &mut Archive) {
+        let mut goal = self.goal.clone();
+        let mut gains: Vec<f64> = self.kept.iter().map(|&(_, gain)| gain).collect();
+        archive.numbers("dictionary's centre", &mut goal);
+        archive.numbers("dictionary's scales", &mut gains);
+        self.kept.iter_mut().zip(gains).for_each(|(kept, gain)| kept.1 = gain);
+        self.recentre(&goal);
     }
 
     fn keep(&mut self, kept: Vec<(usize, f64)>, goal: &[f64]) {

@@ -19,6 +19,8 @@ pub struct LeastSquares {
     coefficients: Matrix,
     information: Matrix,
     floor: Vec<f64>,
+    /// By how much `H₀` has been divided.
+    looseness: f64,
     /// Of `S + H₀`, unless `stale`.
     factor: Cholesky,
     stale: bool,
@@ -36,6 +38,7 @@ impl LeastSquares {
             coefficients: Matrix::zeros(outputs, size),
             information: Matrix::zeros(size, size),
             floor: precision,
+            looseness: 1.0,
             factor: Cholesky::new(size),
             stale: true,
             floored: Matrix::zeros(size, size),
@@ -59,6 +62,24 @@ impl LeastSquares {
         self.gain.copy_from_slice(regressor);
         self.factor.solve_lower(&mut self.gain);
         dot(&self.gain, &self.gain)
+    }
+
+    /// The part of the [leverage](Self::leverage) that is due to the prior, and not to past noise.
+    pub fn prior_leverage(&mut self, regressor: &[f64]) -> f64 {
+        self.refresh();
+        self.gain.copy_from_slice(regressor);
+        self.factor.solve(&mut self.gain);
+        self.gain.iter().zip(&self.floor).map(|(gain, floor)| gain * floor * gain).sum()
+    }
+
+    /// Divides `H₀` by `factor`, for when the coefficients prove larger than it allowed for. It never
+    /// falls below a millionth of what it was at the start.
+    pub fn loosen(&mut self, factor: f64) {
+        const MAX_LOOSENESS: f64 = 1e6;
+        let factor = factor.max(1.0).min(MAX_LOOSENESS / self.looseness);
+        self.looseness *= factor;
+        self.floor.iter_mut().for_each(|floor| *floor /= factor);
+        self.stale = true;
     }
 
     /// Takes a sample. Returns false, and changes nothing, if it is not finite or has no weight.
@@ -119,12 +140,9 @@ impl LeastSquares {
     pub fn archive(&mut self, archive: &mut Archive) {
         archive.numbers("coefficients", self.coefficients.as_mut_slice());
         archive.numbers("information", self.information.as_mut_slice());
+        archive.numbers("prior precision", &mut self.floor);
+        archive.number("prior looseness", &mut self.looseness);
         self.stale = true;
-    }
-
-    /// `S + H₀`, as of the latest [update](Self::update).
-    pub(crate) fn floored_information(&self) -> &Matrix {
-        &self.floored
     }
 
     fn refresh(&mut self) {

@@ -38,6 +38,7 @@ mod pinned;
 mod rank;
 mod residual;
 mod subspace;
+mod succession;
 mod turn;
 
 pub use change::ChangeDetector;

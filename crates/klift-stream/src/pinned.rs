@@ -1,8 +1,9 @@
 //! Least squares on pinned regressors and a tracked subspace of features.
 
-use klift_core::dense::{Cholesky, axpy, dot};
+use klift_core::dense::dot;
 use klift_core::{Archive, Error, Matrix};
 
+use crate::succession::Succession;
 use crate::{LeastSquares, Rank, RankChange, RankRule, Subspace, Turn, is_usable};
 
 /// The sizes and priors of a [`PinnedLearner`].
@@ -50,10 +51,7 @@ pub struct PinnedLearner {
     /// Where the features, and among them the tracked ones, start in the regressor.
     first_feature: usize,
     first_tracked: usize,
-    /// `Σ weight·y⁺yᵀ`.
-    succession: Matrix,
-    transition: Matrix,
-    factor: Cholesky,
+    succession: Succession,
     regressor: Vec<f64>,
     successor: Vec<f64>,
 }
@@ -69,16 +67,14 @@ impl PinnedLearner {
             Subspace::new(settings.features, settings.rank.start(), max_rank, settings.memory)?;
         let mut precision = settings.pinned_precision;
         precision.resize(first_tracked + max_rank, settings.feature_precision);
-        let (size, lifted) = (precision.len(), precision.len() - first_feature);
+        let (size, succession) = (precision.len(), Succession::new(&precision[first_feature..]));
         Ok(Self {
             subspace,
             fit: LeastSquares::new(settings.outputs, precision)?,
             rule: RankRule::new(settings.rank)?,
             first_feature,
             first_tracked,
-            succession: Matrix::zeros(lifted, lifted),
-            transition: Matrix::zeros(lifted, lifted),
-            factor: Cholesky::new(lifted),
+            succession,
             regressor: vec![0.0; size],
             successor: vec![0.0; size],
         })
@@ -101,7 +97,7 @@ impl PinnedLearner {
 
     /// `F`, on the pinned features followed by the tracked ones.
     pub fn transition(&self) -> &Matrix {
-        &self.transition
+        self.succession.map()
     }
 
     /// Writes `[p; y]`.
@@ -132,12 +128,16 @@ impl PinnedLearner {
         self.subspace.project(now.features, tracked);
         if let Some(turn) = self.subspace.update(now.features, tracked, weight) {
             self.fit.turn(turn, self.first_tracked);
-            turn.apply_to_both(&mut self.succession, self.first_tracked - self.first_feature);
+            self.succession.turn(turn, self.first_tracked - self.first_feature);
             follow(turn);
         }
         let taken = self.fit.update(&self.regressor, target, weight);
         if taken {
-            self.update_transition(next, weight);
+            let (pinned, tracked) = self.successor.split_at_mut(self.first_tracked);
+            pinned.copy_from_slice(next.pinned);
+            self.subspace.project(next.features, tracked);
+            let first = self.first_feature;
+            self.succession.update(&self.regressor[first..], &self.successor[first..], weight);
         }
         taken
     }
@@ -145,15 +145,14 @@ impl PinnedLearner {
     /// Keeps this share, from 0 to 1, of the weight of all past samples.
     pub fn forget(&mut self, kept: f64) {
         self.fit.forget(kept);
-        self.succession *= kept;
+        self.succession.forget(kept);
     }
 
     /// Shows the state to a checkpoint.
     pub fn archive(&mut self, archive: &mut Archive) {
         self.subspace.archive(archive);
         self.fit.archive(archive);
-        archive.numbers("feature succession", self.succession.as_mut_slice());
-        archive.numbers("feature transition", self.transition.as_mut_slice());
+        self.succession.archive(archive);
         if let Some(rule) = &mut self.rule {
             rule.archive(archive);
         }
@@ -171,25 +170,8 @@ impl PinnedLearner {
             RankChange::Shrink(direction) => {
                 let turn = self.subspace.shrink(direction);
                 self.fit.turn(turn, self.first_tracked);
-                turn.apply_to_both(&mut self.succession, self.first_tracked - self.first_feature);
+                self.succession.turn(turn, self.first_tracked - self.first_feature);
                 follow(turn);
-            }
-        }
-    }
-
-    /// `F = (Σ weight·y⁺yᵀ)(S + H₀)⁻¹`, on the features' block of the information.
-    fn update_transition(&mut self, next: Point, weight: f64) {
-        let (pinned, tracked) = self.successor.split_at_mut(self.first_tracked);
-        pinned.copy_from_slice(next.pinned);
-        self.subspace.project(next.features, tracked);
-        let block = self.first_feature..self.regressor.len();
-        for (row, successor) in self.successor[block.clone()].iter().enumerate() {
-            axpy(self.succession.row_mut(row), weight * successor, &self.regressor[block.clone()]);
-        }
-        if self.factor.factor(self.fit.floored_information().view(block.clone(), block)).is_ok() {
-            self.transition.as_mut_slice().copy_from_slice(self.succession.as_slice());
-            for row in 0..self.transition.rows() {
-                self.factor.solve(self.transition.row_mut(row));
             }
         }
     }
