@@ -107,6 +107,7 @@ fn fit_with_columns(
         let stage = match progress.stage {
             Stage::Searching => "searching",
             Stage::Refining => "refining",
+            Stage::Training => "training the network",
             Stage::Fitting => "fitting every row",
         };
         let done = (progress.done * PROGRESS_STEPS as f64) as u64;
