@@ -14,6 +14,11 @@ pub enum Warning {
         /// The share of the logged errors that is covered.
         share: f64,
     },
+    /// The goal is nearer to a limit than the tube is wide, so the machine may rest short of it.
+    GoalWithinTube {
+        /// The limit, in words.
+        limit: String,
+    },
     /// The closed loop is too slow for the tube's terminal set to be proved invariant.
     TerminalSetUnproved {
         /// How many ticks past the horizon the limits are checked for.
@@ -29,6 +34,11 @@ impl fmt::Display for Warning {
                 "the model's largest logged errors leave too little room within {limit}, so the \
                  tube covers {:.2}% of them; state the error bounds, or fit a better model",
                 100.0 * share
+            ),
+            Self::GoalWithinTube { limit } => write!(
+                f,
+                "the target is too near {limit} for the tube, so the machine may rest short of it; \
+                 lower the error bounds, or move the target"
             ),
             Self::TerminalSetUnproved { ticks } => write!(
                 f,

@@ -4,13 +4,13 @@
 //! most `Σ_{j≤k} |response_j|·w̄`. That bound is attained, so narrowing the limits by it gives up no
 //! more than it must. It also makes the previous plan, moved on by a tick, feasible again.
 
+mod bounds;
 mod terminal;
 
-use klift_core::dense::axpy;
-use klift_core::{Error, Interval, Logged, Matrix};
+use klift_core::{Error, Logged, Matrix};
 
 use crate::Warning;
-use crate::channels::{Channel, Walker};
+use crate::channels::Walker;
 use crate::design::Design;
 use crate::extent::{Extent, MAX_ENTRIES};
 
@@ -18,9 +18,6 @@ use crate::extent::{Extent, MAX_ENTRIES};
 /// share of a scale. Without some spare room, no finite tail would make the terminal set invariant.
 const STEADY_WIDTHS: f64 = 1.02;
 const STEADY_CLEARANCE: f64 = 1e-4;
-
-/// A tube that is derived from a log may take up this share of the room within any limits.
-const DEFAULT_SHARE_OF_ROOM: f64 = 0.5;
 
 /// A response is followed until a stretch of ticks adds less than this share to its sum.
 const CONVERGED: f64 = 1e-5;
@@ -68,6 +65,7 @@ impl Tube {
                 warnings.push(Warning::TerminalSetUnproved { ticks: longest });
                 longest
             });
+        warnings.extend(tube.crowded_limit(design).map(|limit| Warning::GoalWithinTube { limit }));
         extent.tail = Some(tail);
         tube.margins = Matrix::zeros(extent.limited_ticks() + 1, extent.channels);
         tube.adopt(design);
@@ -82,6 +80,17 @@ impl Tube {
 
     pub(crate) fn steady_margins(&self) -> &[f64] {
         self.margins.row(self.margins.rows() - 1)
+    }
+
+    /// A limit that is nearer to the goal than the tube is wide.
+    fn crowded_limit(&self, design: &Design) -> Option<String> {
+        let (frame, mut channels) =
+            (&design.frame, self.walker.channels.iter().zip(self.steady_margins()));
+        let crowded = channels.find(|&(channel, &margin)| {
+            let width = margin - STEADY_CLEARANCE;
+            width > 0.0 && !channel.limits(frame, &frame.anchor).narrowed(width).contains(0.0)
+        });
+        crowded.map(|(channel, _)| channel.describe(&frame.task))
     }
 
     /// Finds the margins of a design.
@@ -124,76 +133,4 @@ impl Tube {
             }
         }
     }
-
-    /// Stated bounds must fit within the limits. Those from a log are shrunk until they do.
-    fn choose_errors(
-        &mut self,
-        design: &Design,
-        bounds: &[Option<f64>],
-        logged: Option<&Logged>,
-        warnings: &mut Vec<Warning>,
-    ) -> Result<(), Error> {
-        let frame = &design.frame;
-        let (stated, from_log) = split_bounds(design, bounds, logged)?;
-        self.errors.clone_from(&from_log);
-        self.adopt(design);
-        let log_margins = self.steady_margins().to_vec();
-        self.errors.clone_from(&stated);
-        self.adopt(design);
-        let (mut share, mut tightest) = (1.0, None);
-        for (index, &channel) in self.walker.channels.iter().enumerate() {
-            let (room, taken) =
-                (room(channel, design), self.steady_margins()[index] - STEADY_CLEARANCE);
-            if taken > room {
-                let why = format!(
-                    "leave no room within {}: at most {:.2}% of them fit; lower them, or widen those limits",
-                    channel.describe(&frame.task),
-                    100.0 * room / taken
-                );
-                return Err(Error::invalid("the tube's error bounds", why));
-            }
-            let fits =
-                DEFAULT_SHARE_OF_ROOM * (room - taken) / (log_margins[index] - STEADY_CLEARANCE);
-            if fits < share {
-                (share, tightest) = (fits, Some(channel.describe(&frame.task)));
-            }
-        }
-        warnings.extend(tightest.map(|limit| Warning::TubeShrunk { limit, share }));
-        axpy(&mut self.errors, share, &from_log);
-        self.adopt(design);
-        Ok(())
-    }
-}
-
-/// How far both limits of a channel can move inward before nothing steady is left between them.
-fn room(channel: Channel, design: &Design) -> f64 {
-    let limits = channel.limits(&design.frame, &design.frame.anchor);
-    let Interval { low, high } = limits;
-    if matches!(channel, Channel::Change(_)) { high.min(-low) } else { limits.half_range() }
-}
-
-/// The scaled bounds that were stated, and those that the log supplies for the other states.
-fn split_bounds(
-    design: &Design,
-    bounds: &[Option<f64>],
-    logged: Option<&Logged>,
-) -> Result<(Vec<f64>, Vec<f64>), Error> {
-    let frame = &design.frame;
-    if !bounds.is_empty() {
-        Error::check_size("error bounds", frame.states(), bounds.len())?;
-    }
-    let split = |(state, name): (usize, &str)| {
-        let refuse = |why| Err(Error::invalid(format!("the error bound of state `{name}`"), why));
-        match (bounds.get(state).copied().flatten(), logged) {
-            (Some(bound), _) if bound >= 0.0 && bound.is_finite() => {
-                Ok((bound / frame.scales[state], 0.0))
-            }
-            (Some(bound), _) => refuse(format!("must be finite and 0 or more, not {bound}")),
-            (None, Some(logged)) => Ok((0.0, logged.residuals[state].max / frame.scales[state])),
-            (None, None) => {
-                refuse("must be stated, since the model has no log to take it from".to_owned())
-            }
-        }
-    };
-    frame.task.signals.state_names().enumerate().map(split).collect()
 }

@@ -1,7 +1,7 @@
 //! Tube MPC under bounded disturbances.
 
 use klift_core::{Interval, Status, System, Task};
-use klift_mpc::{Regulator, Settings};
+use klift_mpc::{Regulator, Settings, Warning};
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus as Random;
 
@@ -75,7 +75,8 @@ fn stated_bounds_are_kept_or_refused() {
         Regulator::new(&double_integrator(), &docking(), &Settings::tube_mpc().error_bounds(bounds))
     };
     let tube = new(&BOUNDS).unwrap();
-    assert_eq!(tube.warnings(), []);
+    let limit = "the limits of state `x0`".to_owned();
+    assert_eq!(tube.warnings(), [Warning::GoalWithinTube { limit }]);
     assert_near(tube.error_bounds().unwrap()[1], BOUNDS[1], 1e-15);
     for (bounds, complaint) in [
         (&[0.0, 0.5][..], "no room within the limits of input `u0`"),
