@@ -15,6 +15,7 @@ use klift_core::lanes::vectorize;
 use crate::channels::Walker;
 use crate::design::Design;
 use crate::extent::Extent;
+use crate::panels::Panels;
 use crate::situation::Situation;
 
 /// What one tick of the two sweeps costs besides its products, in multiplications.
@@ -38,9 +39,9 @@ pub(crate) struct Forecast {
     /// The value of each row of the plan's limits.
     pub(crate) values: Vec<f64>,
     /// For a linear model, the values as a matrix times the present part of the situation.
-    by_present: Option<Matrix>,
+    by_present: Option<Panels>,
     /// The same for the target changes, where that is quicker than sweeping.
-    by_changes: Option<Matrix>,
+    by_changes: Option<Panels>,
     walker: Walker,
     /// `P·E·ℓ`.
     load_cost: Vec<f64>,
@@ -82,7 +83,7 @@ impl Forecast {
                 columns.push_row(&self.values);
                 unit.values[entry] = 0.0;
             }
-            columns.transpose()
+            Panels::from_columns(&columns)
         };
         let condensed = (responses(0..present), condenses_changes.then(|| responses(present..all)));
         (self.by_present, self.by_changes) = (Some(condensed.0), condensed.1);
@@ -91,13 +92,14 @@ impl Forecast {
     /// Finds the values and, unless the forecast is condensed, the pushes.
     pub(crate) fn update(&mut self, outlook: Outlook, situation: &Situation) {
         let (present, changes) = situation.values.split_at(situation.present_len());
-        match (&self.by_present, &self.by_changes) {
-            (Some(by_present), _) if !situation.is_moving => {
-                by_present.apply(present, &mut self.values);
-            }
-            (Some(by_present), Some(by_changes)) => {
-                by_present.apply(present, &mut self.values);
-                by_changes.add_applied(1.0, changes, &mut self.values);
+        let by_changes = self.by_changes.as_ref().filter(|_| situation.is_moving);
+        match &self.by_present {
+            Some(by_present) if by_changes.is_some() == situation.is_moving => {
+                self.values.fill(0.0);
+                by_present.add_applied(present, &mut self.values);
+                if let Some(by_changes) = by_changes {
+                    by_changes.add_applied(changes, &mut self.values);
+                }
             }
             _ => self.sweep(outlook, situation),
         }

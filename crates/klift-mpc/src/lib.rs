@@ -40,6 +40,7 @@ mod extent;
 mod forecast;
 mod lifted;
 mod offset;
+mod panels;
 mod planner;
 mod regulator;
 mod remainder;

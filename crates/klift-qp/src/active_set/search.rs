@@ -161,11 +161,14 @@ impl Search<'_> {
         let mut error = 0.0;
         for refinements in 0..MAX_REFINEMENTS {
             let (rows, point) = (self.rows, &*self.point);
-            error = self.set.measure_error(|member| {
-                let error = member.bound - stretch(member) - rows.value(member.row, point);
-                let is_rounding = error.abs() <= TOLERANCE * (length + member.bound.abs());
-                if is_rounding && refinements == 0 { 0.0 } else { error }
-            });
+            error = self.set.measure_error(
+                #[inline(always)]
+                |member| {
+                    let error = member.bound - stretch(member) - rows.value(member.row, point);
+                    let is_rounding = error.abs() <= TOLERANCE * (length + member.bound.abs());
+                    if is_rounding && refinements == 0 { 0.0 } else { error }
+                },
+            );
             if error <= TOLERANCE * length {
                 return Ok(refinements > 0);
             }
