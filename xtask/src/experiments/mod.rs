@@ -4,8 +4,11 @@ mod mppi_capacity;
 mod mppi_criterion;
 mod mppi_systems;
 mod mppi_tube;
+mod offset_free;
 mod plants;
 mod prediction;
+mod regulators;
+mod tube_mpc;
 
 use crate::experiment::Experiment;
 
@@ -21,5 +24,8 @@ pub const EXPERIMENTS: &[Experiment] = &[
     mppi_tube::EXPERIMENT,
 
     // klift's own targets.
+    regulators::EXPERIMENT,
+    tube_mpc::EXPERIMENT,
+    offset_free::EXPERIMENT,
     plants::EXPERIMENT,
 ];
