@@ -2,8 +2,8 @@
 
 use klift_core::Supervisor;
 use klift_model::{Form, Model};
-use klift_mpc::Settings;
-use klift_plants::{CartPole, ClosedLoop, Excitation, Noise, Plant, Unicycle};
+use klift_mpc::{Lifted, Settings};
+use klift_plants::{CartPole, ClosedLoop, Excitation, Noise, Plant, SlowManifold, Unicycle};
 
 use crate::fixtures::*;
 use crate::refusals::assert_refused;
@@ -55,4 +55,30 @@ fn flaws_of_a_fit_do_not_make_a_unicycle_seem_stabilisable() {
             "not stabilisable",
         );
     }
+}
+
+#[test]
+fn the_lifted_matrices_and_the_remainder_both_follow_the_slow_manifold() {
+    // With x₁² in the dictionary the lifted model is exact, and so its LQR is the optimum.
+    let plant = SlowManifold::default();
+    let (model, task) = (fit(&plant, Form::Linear, "poly:2(x1)", 0), plant.task());
+    let lifted = Lifted::new(&model, &task, &Settings::mpc().horizon(5).offset_free()).unwrap();
+    let mut lifted = Supervisor::new(&model, &task, Box::new(lifted)).unwrap();
+    let cost = |supervisor: &mut _| {
+        ClosedLoop::new(&plant).start(&[3.0, 0.0]).run(supervisor).unwrap().cost()
+    };
+    let best = cost(&mut lifted);
+    assert_near(cost(&mut supervise(&model, &task, &Settings::lqr())) / best, 1.0, 0.01);
+    assert!(
+        cost(&mut supervise(&model, &task, &Settings { remainder: false, ..Settings::lqr() }))
+            > 2.0 * best
+    );
+    let allocations = allocation_counter::measure(|| {
+        for state in [[3.0, 0.0], [-40.0, 90.0], [1e200, 0.0], [0.1, 0.2]] {
+            assert!(lifted.step(&state).input[0].is_finite());
+        }
+    });
+    assert_eq!(allocations.count_total, 0);
+    let relifted = fit(&plant, Form::Relifted, "none", 0);
+    assert!(Lifted::new(&relifted, &task, &Settings::mpc()).is_err());
 }

@@ -1,5 +1,6 @@
 //! Tests of the regulators.
 
+mod delays;
 mod fixtures;
 mod learned;
 mod limits;

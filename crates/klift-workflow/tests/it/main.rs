@@ -4,6 +4,7 @@ mod jobs;
 #[cfg(unix)]
 mod output;
 mod pipe;
+mod regulators;
 mod task;
 
 use klift_core::{Episode, Matrix, Signals};
