@@ -7,6 +7,7 @@ use crate::check::Check;
 use crate::constraints::Constraints;
 use crate::cost::{LastWeight, Tracking};
 use crate::frame::Frame;
+use crate::horizon::useful_horizon;
 use crate::plan::Plan;
 use crate::problem::Problem;
 use crate::samples::Samples;
@@ -53,6 +54,7 @@ impl Mppi {
     pub fn new(system: &dyn System, task: &Task, settings: Settings) -> Result<Self, Error> {
         task.validate(&system.describe())?;
         settings.validate(task)?;
+        let settings = Settings { horizon: useful_horizon(system, task, &settings)?, ..settings };
         let terminal = match &settings.terminal {
             Terminal::Quadratic(matrix) => Some(matrix.clone()),
             Terminal::Auto | Terminal::Weight(_) => None,
@@ -84,6 +86,11 @@ impl Mppi {
         };
         mppi.reset();
         Ok(mppi)
+    }
+
+    /// The steps that are really planned: see [`Terminal::Auto`].
+    pub fn horizon(&self) -> usize {
+        self.problem.frame.horizon()
     }
 
     /// Adds a cost of your own, which the diagnostics call `cost.NAME`.

@@ -48,6 +48,7 @@ mod constraints;
 mod controller;
 mod cost;
 mod frame;
+mod horizon;
 mod noise;
 mod obstacles;
 mod plan;

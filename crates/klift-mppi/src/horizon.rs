@@ -1,0 +1,45 @@
+//! How far ahead sampling can see on an unstable system.
+
+use klift_core::local::{LocalModel, SteadySolver};
+use klift_core::{Error, Matrix, System, Targets, Task};
+
+use crate::{Settings, Terminal};
+
+/// The most that an error may grow over the horizon. The finest samples are a hundredth of the
+/// coarsest, so past this even they fall over, and a plan's tail says nothing about its head.
+const MAX_GROWTH: f64 = 500.0;
+/// After this many squarings, a matrix power's norm gives the spectral radius to about 0.1%.
+const SQUARINGS: i32 = 14;
+/// However unstable a model claims to be, plans keep this many steps.
+const SHORTEST_HORIZON: usize = 10;
+
+/// The horizon of `settings`, shortened under [`Terminal::Auto`] if the target is very unstable.
+pub(crate) fn useful_horizon(system: &dyn System, task: &Task, settings: &Settings) -> Result<usize, Error> {
+    if settings.terminal != Terminal::Auto {
+        return Ok(settings.horizon);
+    }
+    let (mut solver, mut local) = (SteadySolver::new(system, task)?, LocalModel::new(system, task)?);
+    let mut targets = vec![0.0; task.states.len()];
+    Targets::new(task).write(0, &mut targets);
+    let usual = |drive: usize| system.logged().map_or(0.0, |logged| logged.drives[drive].mean);
+    let disturbance: Vec<f64> = (task.inputs.len()..task.signals.drive_len()).map(usual).collect();
+    let steady = solver.solve(&targets, &disturbance);
+    if !local.linearise(steady.window(), steady.drive()) {
+        return Ok(settings.horizon);
+    }
+    let rate = growth_rate(local.a()) + settings.discount.ln() / 2.0;
+    let reach = if rate > 0.0 { (MAX_GROWTH.ln() / rate) as usize } else { usize::MAX };
+    Ok(settings.horizon.min(reach.max(SHORTEST_HORIZON)))
+}
+
+/// The logarithm of the spectral radius, by Gelfand's formula.
+fn growth_rate(a: &Matrix) -> f64 {
+    let (mut power, mut rate) = (a.clone(), 0.0);
+    for squaring in 0..SQUARINGS {
+        let size = power.max_abs().max(f64::MIN_POSITIVE);
+        rate += size.ln() * 0.5_f64.powi(squaring);
+        power *= size.recip();
+        power = &power * &power;
+    }
+    rate
+}
