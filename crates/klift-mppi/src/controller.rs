@@ -146,8 +146,10 @@ impl Mppi {
 
     /// Presses harder for the target if plans stall, provided that it is where they should end.
     fn adapt_last_weight(&mut self, tick: &Tick) {
-        let Problem { frame, tracking, costs, .. } = &self.problem;
-        if costs.is_empty() && !tick.targets.is_moving() && self.steady.steady().holds_target() {
+        let Problem { frame, tracking, costs, constraints, .. } = &self.problem;
+        let steady = self.steady.steady();
+        let attainable = steady.holds_target() && constraints.admit(frame, steady.state());
+        if attainable && costs.is_empty() && !tick.targets.is_moving() {
             let cost = |ahead| tracking.stage(frame, ahead, self.check.path.row(ahead));
             self.last_weight.adapt(cost(0), cost(frame.horizon()));
         } else {
