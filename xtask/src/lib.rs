@@ -7,6 +7,7 @@ pub mod conformance;
 pub mod experiment;
 pub mod experiments;
 pub mod reproduce;
+pub mod streaming;
 
 /// The result of a task. Any error will do, since it is only ever shown.
 pub type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;

@@ -14,11 +14,16 @@ const SQUARINGS: i32 = 14;
 const SHORTEST_HORIZON: usize = 10;
 
 /// The horizon of `settings`, shortened under [`Terminal::Auto`] if the target is very unstable.
-pub(crate) fn useful_horizon(system: &dyn System, task: &Task, settings: &Settings) -> Result<usize, Error> {
+pub(crate) fn useful_horizon(
+    system: &dyn System,
+    task: &Task,
+    settings: &Settings,
+) -> Result<usize, Error> {
     if settings.terminal != Terminal::Auto {
         return Ok(settings.horizon);
     }
-    let (mut solver, mut local) = (SteadySolver::new(system, task)?, LocalModel::new(system, task)?);
+    let (mut solver, mut local) =
+        (SteadySolver::new(system, task)?, LocalModel::new(system, task)?);
     let mut targets = vec![0.0; task.states.len()];
     Targets::new(task).write(0, &mut targets);
     let usual = |drive: usize| system.logged().map_or(0.0, |logged| logged.drives[drive].mean);

@@ -7,7 +7,7 @@ const BASE: f64 = 10.0;
 /// Its ceiling.
 const CEILING: f64 = 1e4;
 /// A plan stalls if its last step costs more than this share of what the present state costs.
-const STALLED_SHARE: f64 = 0.25;
+const STALLED_SHARE: f64 = 0.01;
 /// The factors by which the weight rises after a plan that stalls, and falls after any other.
 const RISE: f64 = 1.2;
 const FALL: f64 = 0.95;

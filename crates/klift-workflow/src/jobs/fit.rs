@@ -109,7 +109,6 @@ fn fit_with_columns(
             Stage::Refining => "refining",
             Stage::Training => "training the network",
             Stage::Fitting => "fitting every row",
-            Stage::Training => "training the network",
         };
         let done = (progress.done * PROGRESS_STEPS as f64) as u64;
         hook(Progress { stage, done, total: Some(PROGRESS_STEPS) })
