@@ -14,11 +14,13 @@ pub struct Place {
     pub line: Option<u64>,
     /// The column's name.
     pub column: Option<String>,
+    /// Whether the table is a [`Frame`](crate::Frame), whose `line` is a row counted from 0.
+    pub in_frame: bool,
 }
 
 impl Place {
     pub(crate) fn new(source: &str) -> Self {
-        Self { source: source.to_owned(), line: None, column: None }
+        Self { source: source.to_owned(), ..Self::default() }
     }
 
     pub(crate) fn line(self, line: u64) -> Self {
@@ -27,6 +29,10 @@ impl Place {
 
     pub(crate) fn column(self, name: &str) -> Self {
         Self { column: Some(name.to_owned()), ..self }
+    }
+
+    pub(crate) fn line_word(&self) -> &'static str {
+        if self.in_frame { "row" } else { "line" }
     }
 
     pub(crate) fn error(self, problem: impl Into<String>) -> Error {
@@ -42,7 +48,7 @@ impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.source)?;
         if let Some(line) = self.line {
-            write!(f, ", line {line}")?;
+            write!(f, ", {} {line}", self.line_word())?;
         }
         self.column.iter().try_for_each(|column| write!(f, ", column `{column}`"))
     }

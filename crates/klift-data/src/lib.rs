@@ -8,6 +8,7 @@
 //! - What is ambiguous is an [`Error`] that names the line. What was left out is in [`Warnings`].
 //! - Text is read once, as a stream, and only the named columns are kept. To show progress or to
 //!   stop early, wrap the reader.
+//! - A [`Frame`] of columns in memory goes wherever a reader does, and meets the same checks.
 //!
 //! ```
 //! use klift_data::{Layout, LogReader};
@@ -24,6 +25,7 @@
 
 mod degrees;
 mod error;
+mod frame;
 mod layout;
 mod log;
 mod markers;
@@ -31,15 +33,18 @@ mod prediction;
 mod reference;
 mod samples;
 mod sampling;
+mod source;
 mod text;
 mod warnings;
 mod writer;
 
 pub use error::{Error, Place};
+pub use frame::{Column, Frame};
 pub use layout::{Layout, RowRange};
 pub use log::{Log, LogReader};
 pub use prediction::read_for_prediction;
 pub use reference::{Reference, read_reference};
+pub use source::Source;
 pub use text::{LiveCell, LiveTable, read_grid};
 pub use warnings::Warnings;
 pub use writer::TableWriter;

@@ -1,6 +1,5 @@
 //! Logs to learn from.
 
-use std::io::Read;
 use std::ops::Range;
 
 use klift_core::{Episode, Matrix, Signals};
@@ -9,7 +8,7 @@ use crate::degrees::check_angles;
 use crate::samples::{Purpose, Samples};
 use crate::sampling::Sampling;
 use crate::warnings::Kind;
-use crate::{Error, Layout, Place, Warnings};
+use crate::{Error, Layout, Place, Source, Warnings};
 
 const SPLIT: &str = "so the episode is split here";
 
@@ -57,9 +56,9 @@ impl LogReader {
     }
 
     /// Reads one table. Messages call it `source`.
-    pub fn read(&mut self, source: &str, reader: impl Read) -> Result<(), Error> {
+    pub fn read<'a>(&mut self, source: &str, reader: impl Into<Source<'a>>) -> Result<(), Error> {
         let mut samples =
-            Samples::read(source, reader, &self.layout, self.purpose, &mut self.warnings)?;
+            Samples::read(source, reader.into(), &self.layout, self.purpose, &mut self.warnings)?;
         let (sampling, breaks) = Sampling::measure(&samples, SPLIT, &mut self.warnings)?;
         samples.steps = Vec::new();
         samples.split_at(breaks.restarts.into_iter().chain(breaks.gaps));

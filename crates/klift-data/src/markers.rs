@@ -1,10 +1,10 @@
 //! The columns that say where a row belongs: its time and its episode.
 
-use std::io::Read;
 use std::ops::Range;
 
 use crate::error::excerpt;
-use crate::text::{SECONDS_PER_DAY, Stopwatch, Table, same_label};
+use crate::source::Rows;
+use crate::text::{SECONDS_PER_DAY, Stopwatch, same_label};
 use crate::warnings::Kind;
 use crate::{Error, Warnings};
 
@@ -25,24 +25,20 @@ pub(crate) struct TimeColumn {
 }
 
 impl TimeColumn {
-    pub(crate) fn new(table: &Table<impl Read>, column: usize) -> Self {
+    pub(crate) fn new(table: &Rows, column: usize) -> Self {
         let unit = Stopwatch::unit(&table.unit(column));
         Self { column, unit, may_count_days: unit.is_none(), stopwatch: Stopwatch::default() }
     }
 
     /// The seconds since the previous row, or NaN if either has no time.
-    pub(crate) fn step(
-        &mut self,
-        table: &mut Table<impl Read>,
-        warnings: &mut Warnings,
-    ) -> Result<f64, Error> {
+    pub(crate) fn step(&mut self, table: &mut Rows, warnings: &mut Warnings) -> Result<f64, Error> {
         if self.stopwatch.is_reading_dates()
-            && let Some(step) = self.stopwatch.step_to_date(table.cell(self.column))
+            && let Some(step) = self.stopwatch.step_to_date(&table.cell(self.column))
         {
             return Ok(step);
         }
         let Ok(stamp) = table.number(self.column) else {
-            let cell = table.cell(self.column);
+            let cell = &table.cell(self.column);
             return self.stopwatch.step_to_date(cell).ok_or_else(|| {
                 table.place_of(self.column).error(format!(
                     "`{}` is not a time; write seconds with the table's decimal mark and no \
@@ -92,8 +88,8 @@ impl EpisodeColumn {
         Self { column, label: Vec::new() }
     }
 
-    pub(crate) fn changes(&mut self, table: &Table<impl Read>, warnings: &mut Warnings) -> bool {
-        let label = table.cell(self.column);
+    pub(crate) fn changes(&mut self, table: &Rows, warnings: &mut Warnings) -> bool {
+        let label = &*table.cell(self.column);
         let changed = !same_label(label, &self.label);
         if changed {
             label.clone_into(&mut self.label);

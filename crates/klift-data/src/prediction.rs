@@ -1,28 +1,26 @@
 //! Logs to predict from.
 
-use std::io::Read;
-
 use crate::degrees::check_angles;
 use crate::samples::{Purpose, Samples};
 use crate::sampling::Sampling;
 use crate::warnings::Kind;
-use crate::{Error, Layout, Log, Place, Warnings};
+use crate::{Error, Layout, Log, Place, Source, Warnings};
 
 /// Reads a table whose states are needed only on each episode's first `known` rows.
 ///
 /// Every row of the table is in exactly one episode, and later states may be NaN. The layout must
 /// give `dt`; its time and episode columns are used if the table has them. An episode starts where
 /// the episode column changes or the time goes back. A gap only draws a warning.
-pub fn read_for_prediction(
+pub fn read_for_prediction<'a>(
     source: &str,
-    reader: impl Read,
+    reader: impl Into<Source<'a>>,
     layout: &Layout,
     known: usize,
 ) -> Result<Log, Error> {
     let signals = layout.signals(layout.dt.unwrap_or(f64::NAN))?;
     let mut warnings = Warnings::default();
     let mut samples =
-        Samples::read(source, reader, layout, Purpose::Predict(known), &mut warnings)?;
+        Samples::read(source, reader.into(), layout, Purpose::Predict(known), &mut warnings)?;
     let consequence = "which the prediction takes as one step";
     let (sampling, breaks) = Sampling::measure(&samples, consequence, &mut warnings)?;
     samples.split_at(breaks.restarts);

@@ -1,10 +1,9 @@
 //! Tables of targets.
 
-use std::io::Read;
-
 use klift_core::Signals;
 
-use crate::text::{Row, Table, Wanted};
+use crate::source::{Rows, Source};
+use crate::text::{Row, Wanted};
 use crate::{Error, Place};
 
 /// A row of targets per tick.
@@ -18,16 +17,16 @@ pub struct Reference {
 
 /// Reads a table with a column `NAME` or `target.NAME` for at least one state. An empty cell keeps
 /// the target of the row above.
-pub fn read_reference(
+pub fn read_reference<'a>(
     source: &str,
-    reader: impl Read,
+    reader: impl Into<Source<'a>>,
     signals: &Signals,
 ) -> Result<Reference, Error> {
     let states = signals.states.len();
     let prefixed: Vec<_> = signals.state_names().map(|name| format!("target.{name}")).collect();
     let names = signals.state_names().chain(prefixed.iter().map(String::as_str));
     let wanted: Vec<_> = names.map(|name| Wanted { name, required: false }).collect();
-    let mut table = Table::open(source, reader, &wanted)?;
+    let mut table = Rows::open(source, reader.into(), &wanted, 0..0)?;
     let column =
         |state: usize| [states + state, state].into_iter().find(|&column| table.has(column));
     let columns: Vec<_> = (0..states).filter_map(|state| Some((state, column(state)?))).collect();

@@ -1,12 +1,12 @@
 //! The named columns of one table, before they are cut into episodes.
 
-use std::io::Read;
 use std::ops::Range;
 
 use klift_core::{Episode, Matrix};
 
 use crate::markers::{EpisodeColumn, TimeColumn};
-use crate::text::{Row, Table, Wanted};
+use crate::source::{Rows, Source};
+use crate::text::{Row, Wanted};
 use crate::warnings::Kind;
 use crate::{Error, Layout, Place, Warnings};
 
@@ -24,6 +24,8 @@ pub(crate) struct Samples<'a> {
     pub(crate) starts: Vec<usize>,
     /// A row and its line, wherever lines stop following rows one for one.
     lines: Vec<(usize, u64)>,
+    /// Some place in the table, which knows how its lines are named.
+    somewhere: Place,
 }
 
 /// What a table is read for.
@@ -40,7 +42,7 @@ pub(crate) enum Purpose {
 impl<'a> Samples<'a> {
     pub(crate) fn read(
         source: &'a str,
-        reader: impl Read,
+        reader: Source,
         layout: &'a Layout,
         purpose: Purpose,
         warnings: &mut Warnings,
@@ -52,7 +54,7 @@ impl<'a> Samples<'a> {
             wanted.push(Wanted { name: name.as_ref()?, required: purpose == Purpose::Fit });
             Some(wanted.len() - 1)
         });
-        let mut table = Table::open(source, reader, &wanted)?;
+        let mut table = Rows::open(source, reader, &wanted, layout.states.len()..row.len())?;
         let [time, episode] = columns.map(|column| column.filter(|&column| table.has(column)));
         if let (Some(name), None) = (&layout.episode, episode) {
             let message = format!("there is no column `{name}`, so no episode is split by it");
@@ -105,7 +107,7 @@ impl<'a> Samples<'a> {
         stopped && self.drives.row(last).iter().all(|drive| drive.is_finite())
     }
 
-    fn new(source: &'a str, layout: &'a Layout, table: &Table<impl Read>) -> Self {
+    fn new(source: &'a str, layout: &'a Layout, table: &Rows) -> Self {
         Self {
             source,
             layout,
@@ -115,6 +117,7 @@ impl<'a> Samples<'a> {
             steps: Vec::new(),
             starts: Vec::new(),
             lines: Vec::new(),
+            somewhere: table.place(),
         }
     }
 
@@ -124,7 +127,7 @@ impl<'a> Samples<'a> {
         }
     }
 
-    fn push(&mut self, table: &mut Table<impl Read>, row: &mut [f64]) -> Result<(), Error> {
+    fn push(&mut self, table: &mut Rows, row: &mut [f64]) -> Result<(), Error> {
         for (column, value) in row.iter_mut().enumerate() {
             *value = table.number(column)?;
         }
@@ -160,7 +163,7 @@ impl<'a> Samples<'a> {
     }
 
     pub(crate) fn place(&self, row: usize) -> Place {
-        Place::new(self.source).line(self.line(row))
+        self.somewhere.clone().line(self.line(row))
     }
 
     /// The rows from each start to the next.
@@ -210,7 +213,8 @@ impl<'a> Samples<'a> {
     /// One labelled episode per range of rows.
     pub(crate) fn into_episodes(self, pieces: &[Range<usize>]) -> Result<Vec<Episode>, Error> {
         let label = |rows: &Range<usize>| {
-            format!("{}, lines {}-{}", self.source, self.line(rows.start), self.line(rows.end - 1))
+            let (first, last) = (self.line(rows.start), self.line(rows.end - 1));
+            format!("{}, {}s {first}-{last}", self.source, self.somewhere.line_word())
         };
         let labels: Vec<_> = pieces.iter().map(label).collect();
         let whole = Episode::new(self.states, self.drives)?;

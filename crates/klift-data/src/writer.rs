@@ -28,17 +28,13 @@ impl<W: Write> TableWriter<W> {
     /// Writes a whole log, with the columns `episode`, `t`, the states and the drives. A drive
     /// that is NaN, as on an episode's last row, is left empty.
     pub fn write_log(writer: W, signals: &Signals, episodes: &[Episode]) -> io::Result<()> {
-        /// Times are rounded to this many parts of a second, so that 3 × 0.1 is written 0.3.
-        const TICKS_PER_SECOND: f64 = 1e12;
         let names =
             ["episode", "t"].into_iter().chain(signals.state_names()).chain(signals.drive_names());
         let mut table = Self::new(writer, names)?;
         for (index, episode) in episodes.iter().enumerate() {
             for row in 0..episode.len() {
                 table.text(index)?;
-                table.numbers(&[
-                    (row as f64 * signals.dt * TICKS_PER_SECOND).round() / TICKS_PER_SECOND
-                ])?;
+                table.numbers(&[log_time(row, signals.dt)])?;
                 table.numbers(episode.states().row(row))?;
                 for &drive in episode.drives().row(row) {
                     if drive.is_nan() { table.text("")? } else { table.numbers(&[drive])? }
@@ -71,6 +67,13 @@ impl<W: Write> TableWriter<W> {
     pub fn flush(&mut self) -> io::Result<()> {
         self.csv.flush()
     }
+}
+
+/// The time of an episode's row.
+pub(crate) fn log_time(row: usize, dt: f64) -> f64 {
+    /// Times are rounded to this many parts of a second, so that 3 × 0.1 is written 0.3.
+    const TICKS_PER_SECOND: f64 = 1e12;
+    (row as f64 * dt * TICKS_PER_SECOND).round() / TICKS_PER_SECOND
 }
 
 /// The crate's own conversion would hide the kind of error, such as a closed pipe.

@@ -6,6 +6,7 @@ use std::ops::ControlFlow;
 use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use klift_data::{Frame, Source};
 use klift_model::Model;
 
 use crate::Error;
@@ -51,12 +52,31 @@ pub(crate) fn open_text(path: &Path) -> Result<impl Read, Error> {
     Ok(DecodeReaderBytesBuilder::new().build(file))
 }
 
-/// Opens a log, or standard input for `-`, and gives `read` its name and its bytes.
-pub(crate) fn read_log<T>(
-    path: &Path,
+/// A log to read. Any path converts to one.
+#[derive(Clone, Copy, Debug)]
+pub enum LogSource<'a> {
+    /// A file, or standard input for `-`.
+    File(&'a Path),
+    /// What messages call some columns in memory, and the columns.
+    Frame(&'a str, &'a Frame),
+}
+
+impl<'a, P: AsRef<Path> + ?Sized> From<&'a P> for LogSource<'a> {
+    fn from(path: &'a P) -> Self {
+        Self::File(path.as_ref())
+    }
+}
+
+/// Opens a log, and gives `read` its name and its table.
+pub(crate) fn read_log<'a, T>(
+    log: impl Into<LogSource<'a>>,
     hook: ProgressHook,
-    read: impl FnOnce(&str, &mut dyn Read) -> Result<T, klift_data::Error>,
+    read: impl FnOnce(&str, Source) -> Result<T, klift_data::Error>,
 ) -> Result<T, Error> {
+    let path = match log.into() {
+        LogSource::File(path) => path,
+        LogSource::Frame(name, frame) => return Ok(read(name, frame.into())?),
+    };
     let (name, total, bytes): (_, _, Box<dyn Read>) = if path == STANDARD_STREAM {
         ("standard input".to_owned(), None, Box::new(io::stdin().lock()))
     } else {
@@ -66,7 +86,7 @@ pub(crate) fn read_log<T>(
     };
     let progress = Progress { stage: &format!("reading {name}"), done: 0, total };
     let mut watched = Watched { bytes, progress, hook, stopped: false };
-    let result = read(&name, &mut watched);
+    let result = read(&name, (&mut watched).into());
     if watched.stopped { Err(Error::Interrupted) } else { Ok(result?) }
 }
 

@@ -41,7 +41,7 @@ mod task;
 mod ticks;
 
 pub use error::Error;
-pub use input::{Progress, ProgressHook, load_model, no_progress};
+pub use input::{LogSource, Progress, ProgressHook, load_model, no_progress};
 pub use jobs::*;
 pub use output::Output;
 pub use pipe::{PipeOptions, serve};

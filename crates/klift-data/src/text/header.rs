@@ -24,11 +24,11 @@ pub(crate) struct Wanted<'a> {
 
 /// A line, read as a header.
 #[derive(Clone, Debug)]
-pub(super) struct Header {
+pub(crate) struct Header {
     pub(super) separator: u8,
-    pub(super) names: Vec<String>,
+    pub(crate) names: Vec<String>,
     /// Per wanted column, its position.
-    pub(super) positions: Vec<Option<usize>>,
+    pub(crate) positions: Vec<Option<usize>>,
     /// A wanted column that several names fit equally well.
     ambiguous: Option<usize>,
 }
@@ -62,6 +62,12 @@ impl<'a> HeaderFinder<'a> {
 }
 
 impl Header {
+    /// The header with these names, or why it cannot serve.
+    pub(crate) fn of_names(names: Vec<String>, wanted: &[Wanted]) -> Result<Self, String> {
+        let header = Self::matching(b',', names, wanted);
+        header.problem(wanted).map_or(Ok(header), Err)
+    }
+
     fn new(cells: &Cells, wanted: &[Wanted]) -> Self {
         let mut names: Vec<String> = Vec::new();
         for cell in cells.iter().take(MAX_COLUMNS + 1) {
@@ -106,7 +112,7 @@ impl Header {
     }
 
     /// The names that no wanted column took.
-    pub(super) fn other_names(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn other_names(&self) -> impl Iterator<Item = &str> {
         let names = self.names.iter().enumerate();
         let others =
             names.filter(|(at, name)| !name.is_empty() && !self.positions.contains(&Some(*at)));
@@ -176,8 +182,14 @@ fn fold(name: &str) -> String {
     name.trim_start_matches(COMMENT_MARKS.map(char::from)).trim().to_lowercase()
 }
 
+/// A column's unit in lower case: from `t [ms]`, from the cell `below` its name, or from `t_ms`.
+pub(crate) fn unit_in_header(name: &str, below: Option<&str>) -> String {
+    let suffix = name.rsplit_once(['_', ' ', '/']).map(|(_, suffix)| suffix);
+    split_unit(name).1.or(below).or(suffix).unwrap_or_default().trim().to_lowercase()
+}
+
 /// Splits `speed [m/s]` or `speed (m/s)` into the name and the unit.
-pub(super) fn split_unit(name: &str) -> (&str, Option<&str>) {
+fn split_unit(name: &str) -> (&str, Option<&str>) {
     let bracketed = |open: char, close: char| name.strip_suffix(close)?.split_once(open);
     match bracketed('[', ']').or_else(|| bracketed('(', ')')) {
         Some((name, unit)) => (name, Some(unit.trim())),

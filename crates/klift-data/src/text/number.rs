@@ -38,7 +38,7 @@ pub(crate) fn same_label(first: &[u8], second: &[u8]) -> bool {
 
 /// Reads the numbers of one table, which must keep to one decimal mark.
 #[derive(Debug, Default)]
-pub(super) struct Numbers {
+pub(crate) struct Numbers {
     /// The first line with a decimal point, and the first with a decimal comma.
     point: Option<u64>,
     comma: Option<u64>,
@@ -50,7 +50,7 @@ pub(super) struct Numbers {
 impl Numbers {
     /// A cell's value, which is not finite if it is missing; or what is wrong with it.
     #[inline]
-    pub(super) fn read(&mut self, cell: &[u8], line: u64) -> Result<f64, String> {
+    pub(crate) fn read(&mut self, cell: &[u8], line: u64) -> Result<f64, String> {
         let Some(value) = plain_number(cell) else {
             return self.read_unusual(cell, line);
         };
@@ -97,7 +97,7 @@ impl Numbers {
     }
 
     /// The first line with a comma, if every comma so far may have been a thousands separator.
-    pub(super) fn doubtful_comma(&self) -> Option<u64> {
+    pub(crate) fn doubtful_comma(&self) -> Option<u64> {
         self.comma.filter(|_| !self.comma_is_decimal)
     }
 }

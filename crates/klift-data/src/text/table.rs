@@ -5,7 +5,7 @@ use std::io::{BufReader, Read};
 use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 
 use super::cells::{Cells, SPACES};
-use super::header::{COMMENT_MARKS, Header, HeaderFinder, Wanted, split_unit};
+use super::header::{COMMENT_MARKS, Header, HeaderFinder, Wanted, unit_in_header};
 use super::lines::{Ending, Lines};
 use super::number::{Numbers, is_missing, plain_number, starts_as_number};
 use crate::{Error, MAX_LINE_BYTES, MAX_TITLE_LINES, Place};
@@ -29,7 +29,7 @@ pub(crate) struct Table<'a, R> {
     wanted: &'a [Wanted<'a>],
     lines: Lines<BufReader<DecodeReaderBytes<R, Vec<u8>>>>,
     finder: HeaderFinder<'a>,
-    header: Header,
+    pub(crate) header: Header,
     /// The row of units below the header, if there is one.
     units: Vec<String>,
     cells: Cells,
@@ -238,27 +238,13 @@ impl<'a, R: Read> Table<'a, R> {
         doubt.map_or(Ok(()), |line| Err(self.place().line(line).error(problem)))
     }
 
-    /// Whether a wanted column is there.
-    pub(crate) fn has(&self, column: usize) -> bool {
-        self.header.positions[column].is_some()
-    }
-
-    /// The header's names that no wanted column took.
-    pub(crate) fn other_names(&self) -> impl Iterator<Item = &str> {
-        self.header.other_names()
-    }
-
-    /// A column's unit in lower case: from `t [ms]`, from the row of units, or from `t_ms`.
+    /// A column's unit in lower case, from its name or from the row of units.
     pub(crate) fn unit(&self, column: usize) -> String {
-        let unit = self.header.positions[column].and_then(|at| {
-            let name = &self.header.names[at];
+        let unit = self.header.positions[column].map(|at| {
             let below = self.units.get(at).map(String::as_str).filter(|unit| !unit.is_empty());
-            split_unit(name)
-                .1
-                .or(below)
-                .or(name.rsplit_once(['_', ' ', '/']).map(|(_, suffix)| suffix))
+            unit_in_header(&self.header.names[at], below)
         });
-        unit.unwrap_or_default().trim().to_lowercase()
+        unit.unwrap_or_default()
     }
 
     /// A cell of the current row. It is empty if the column is not there.

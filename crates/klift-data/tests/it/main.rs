@@ -1,6 +1,7 @@
 //! Tests of reading and writing logs.
 
 mod episodes;
+mod frames;
 mod refusals;
 mod spellings;
 mod tables;

@@ -1,7 +1,5 @@
 //! From logs to a model.
 
-use std::path::Path;
-
 use klift_core::{Episode, Signals, System};
 use klift_data::{Layout, LogReader};
 use klift_fit::{Fitted, Settings, Stage, fit_with_progress, sample};
@@ -9,7 +7,7 @@ use klift_model::{LogColumns, Model};
 use klift_report::Table;
 use serde::Serialize;
 
-use crate::input::{read_log, report};
+use crate::input::{LogSource, read_log, report};
 use crate::{
     ChoiceSummary, Error, ModelSummary, PredictionErrors, Progress, ProgressHook, inspect,
 };
@@ -63,16 +61,16 @@ impl FitSummary {
     }
 }
 
-/// Fits a model to log files, of which `-` is standard input. The model remembers their columns.
-pub fn fit_logs(
-    paths: &[impl AsRef<Path>],
+/// Fits a model to logs. The model remembers their columns.
+pub fn fit_logs<'a>(
+    logs: impl IntoIterator<Item: Into<LogSource<'a>>>,
     layout: &Layout,
     settings: &Settings,
     hook: ProgressHook,
 ) -> Result<Fit, Error> {
     let mut reader = LogReader::new(layout.clone())?;
-    for path in paths {
-        read_log(path.as_ref(), hook, |name, bytes| reader.read(name, bytes))?;
+    for log in logs {
+        read_log(log, hook, |name, bytes| reader.read(name, bytes))?;
     }
     let log = reader.finish()?;
     let columns = LogColumns {

@@ -1,14 +1,13 @@
 //! From a model and a log's inputs to the states that follow.
 
 use std::io::{self, Write};
-use std::path::Path;
 
 use klift_core::Matrix;
 use klift_data::{Layout, TableWriter, read_for_prediction};
 use klift_model::{LogColumns, Model};
 use serde::{Serialize, Serializer};
 
-use crate::input::read_log;
+use crate::input::{LogSource, read_log};
 use crate::{Error, ProgressHook};
 
 /// The predicted states of a log.
@@ -33,9 +32,9 @@ pub fn layout_of(model: &Model) -> Layout {
 
 /// Takes each episode's first `warmup` rows as known, by default the fewest that the model needs,
 /// and runs on from there on the inputs alone. The `layout` is usually [`layout_of`] the model.
-pub fn predict(
+pub fn predict<'a>(
     model: &Model,
-    log: &Path,
+    log: impl Into<LogSource<'a>>,
     layout: &Layout,
     warmup: Option<usize>,
     hook: ProgressHook,

@@ -1,7 +1,5 @@
 //! From a model and logs to its errors on them.
 
-use std::path::Path;
-
 use klift_core::{Episode, System};
 use klift_data::{Layout, LogReader};
 use klift_fit::{Mode, sample, spectrum};
@@ -9,7 +7,7 @@ use klift_model::Model;
 use klift_report::Table;
 use serde::Serialize;
 
-use crate::input::{read_log, report};
+use crate::input::{LogSource, read_log, report};
 use crate::{Error, PredictionErrors, Progress, ProgressHook};
 
 /// A model's validation on some logs.
@@ -58,18 +56,18 @@ pub struct Eigenvalue {
     pub residual: Option<f64>,
 }
 
-/// Predicts log files up to `horizon` steps ahead. The `layout` is usually
+/// Predicts logs up to `horizon` steps ahead. The `layout` is usually
 /// [`layout_of`](crate::layout_of) the model, and the logs may lack its time and episode columns.
-pub fn validate_logs(
+pub fn validate_logs<'a>(
     model: &Model,
-    paths: &[impl AsRef<Path>],
+    logs: impl IntoIterator<Item: Into<LogSource<'a>>>,
     layout: &Layout,
     horizon: Option<usize>,
     hook: ProgressHook,
 ) -> Result<Validated, Error> {
     let mut reader = LogReader::new(layout.clone())?.with_optional_markers();
-    for path in paths {
-        read_log(path.as_ref(), hook, |name, bytes| reader.read(name, bytes))?;
+    for log in logs {
+        read_log(log, hook, |name, bytes| reader.read(name, bytes))?;
     }
     let log = reader.finish()?;
     report(hook, Progress { stage: "predicting", done: 0, total: None })?;
