@@ -46,7 +46,7 @@ pub enum InputLift {
 impl InputLift {
     /// The factors of each feature that follows `v`.
     #[inline(always)]
-    fn pairs(self, drives: usize) -> impl Iterator<Item = (usize, usize)> {
+    pub(crate) fn pairs(self, drives: usize) -> impl Iterator<Item = (usize, usize)> {
         let drives = if self == Self::Quadratic { drives } else { 0 };
         (0..drives).flat_map(move |i| (i..drives).map(move |j| (i, j)))
     }

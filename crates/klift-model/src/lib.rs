@@ -35,6 +35,7 @@ mod file;
 mod form;
 mod matrices;
 mod model;
+mod physical;
 mod predict;
 mod pull_back;
 mod rollout;
