@@ -24,6 +24,7 @@ pub struct Study {
     pub task: Task,
     /// The blank model: the dictionary, the ranges and the noise level.
     pub model: Model,
+    start: ColdStart,
 }
 
 impl Study {
@@ -45,6 +46,17 @@ impl Study {
     /// The soft arm, with 156 functions.
     pub fn soft_arm(noise: Noise) -> Result<Self> {
         Self::new(PneumaticArm::default(), dictionaries::Arm, noise)
+    }
+
+    /// The dictionary's recipe.
+    pub fn lift(&self) -> &Spec {
+        &self.start.lift
+    }
+
+    /// The same study with another dictionary.
+    pub fn with_lift(self, lift: Spec) -> Result<Self> {
+        let start = ColdStart { lift, ..self.start };
+        Ok(Self { model: start.model()?, start, ..self })
     }
 
     /// The adaptive loop, from cold.
@@ -89,7 +101,7 @@ impl Study {
             ranges: states.chain(task.inputs.iter().map(|input| input.limits)).collect(),
             noise: scales.iter().map(|scale| share * scale).collect(),
         };
-        Ok(Self { plant: Box::new(plant), noise, task, model: start.model()? })
+        Ok(Self { plant: Box::new(plant), noise, task, model: start.model()?, start })
     }
 
     fn supervise(&self, controller: Adaptive) -> Result<Supervisor> {
