@@ -2,7 +2,7 @@
 
 use klift_model::Model;
 
-use crate::{InputOrigin, Structure, Validation, Warning};
+use crate::{InputOrigin, Reduced, Structure, Validation, Warning};
 
 /// A model, with the account of its fit.
 #[derive(Clone, Debug)]
@@ -28,6 +28,9 @@ pub struct Report {
     pub warnings: Vec<Warning>,
     /// Why [`fit`](crate::fit) chose this shape. Plain least squares chooses nothing.
     pub choice: Option<Choice>,
+    /// The rank, if it was lowered. The errors in `choice` are then the reduced model's own, on its
+    /// training rows.
+    pub reduced: Option<Reduced>,
 }
 
 /// The evidence for a model's shape.

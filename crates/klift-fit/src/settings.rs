@@ -3,6 +3,8 @@
 use klift_lift::Spec;
 use klift_model::{Form, InputLift};
 
+use crate::Reduction;
+
 /// The most delays that `auto` chooses, unless told otherwise.
 pub const DEFAULT_MAX_DELAYS: usize = 25;
 
@@ -26,6 +28,8 @@ pub struct Settings {
     pub ridge: Option<f64>,
     /// Keeps the weights of least squares, and never refines them on multi-step error.
     pub one_step: bool,
+    /// Lowers the rank of the fitted model. With `None` it keeps its full rank.
+    pub rank: Option<Reduction>,
     /// Seeds every random choice.
     pub seed: u64,
 }

@@ -38,6 +38,15 @@ pub enum Warning {
     },
     /// The error was still falling at this many delays, the most that were allowed.
     DelayCap(usize),
+    /// Lowering the rank has cost much accuracy.
+    LowRank {
+        /// The rank.
+        rank: usize,
+        /// The model's [score](crate::Errors::score) at its full rank.
+        before: f64,
+        /// Its score now.
+        after: f64,
+    },
     /// Another candidate predicts the log as well, and responds to the inputs otherwise.
     Disagreement {
         /// That candidate.
@@ -95,6 +104,13 @@ impl fmt::Display for Warning {
                  steps mostly measure that, so consider logging at the sensor's rate",
                 100.0 * share,
                 list(states, ", ")
+            ),
+            Self::LowRank { rank, before, after } => write!(
+                f,
+                "at rank {rank} the error is {:.1}% of that of holding still, and at full rank \
+                 {:.1}%; ask for a higher rank",
+                100.0 * after,
+                100.0 * before
             ),
             Self::DelayCap(delays) => write!(
                 f,

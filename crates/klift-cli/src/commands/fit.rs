@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use clap::ArgGroup;
 use klift_data::{Layout, RowRange};
-use klift_fit::Settings;
+use klift_fit::{Reduction, Settings};
 use klift_lift::Spec;
 use klift_model::{Form, InputLift};
 use klift_workflow::{Error, FitSummary, Output, fit_logs};
@@ -102,6 +102,10 @@ struct Choices {
     /// Keep the least-squares weights, and do not refine them on multi-step error
     #[arg(long)]
     one_step: bool,
+    /// Lower the model's rank to R, keeping the state whole. The paper's truncated SVD is svd:R,
+    /// svd:tolerance=ERROR, svd:stable=ERROR or svd:margin=GAMMA
+    #[arg(long, value_name = "R")]
+    rank: Option<Auto<Reduction>>,
     /// Seeds every random choice
     #[arg(long, value_name = "S", default_value_t = 0)]
     seed: u64,
@@ -162,6 +166,7 @@ impl From<Choices> for Settings {
             horizon: given(choices.horizon),
             ridge: given(choices.ridge),
             one_step: choices.one_step,
+            rank: given(choices.rank),
             seed: choices.seed,
         }
     }

@@ -64,7 +64,8 @@ pub(crate) fn least_squares_watched(
     let model = design.model(structure, design.weights(&selection.kept, &solution), saturation)?;
     let regressors = selection.kept.len();
     let structure = structure.clone();
-    let report = Report { structure, pairs, regressors, condition, warnings, choice: None };
+    let report =
+        Report { structure, pairs, regressors, condition, warnings, choice: None, reduced: None };
     Ok(Fitted { model: with_residuals(&model, logged, &episodes)?, report })
 }
 

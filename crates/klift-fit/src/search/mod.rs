@@ -56,6 +56,9 @@ pub fn fit_with_progress(
     settings: &Settings,
     hook: &dyn Fn(Progress) -> ControlFlow<()>,
 ) -> Result<Fitted, Error> {
+    if let Some(reduction) = settings.rank {
+        return crate::rank::fit_reduced(signals, episodes, (settings, reduction), hook);
+    }
     check_horizon(settings.horizon)?;
     check_episodes(signals, episodes, settings.delays.unwrap_or(0))?;
     let survey = Survey::new(signals, episodes, settings);

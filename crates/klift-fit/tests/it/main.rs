@@ -4,6 +4,7 @@ mod criterion;
 mod deep;
 mod least_squares;
 mod logs;
+mod rank;
 mod refine;
 mod search;
 mod tube;

@@ -2,7 +2,7 @@
 
 use klift_core::{Episode, Signals, System};
 use klift_data::{Layout, LogReader};
-use klift_fit::{Fitted, Settings, Stage, fit_with_progress, sample};
+use klift_fit::{Fitted, Reduced, Settings, Stage, fit_with_progress, sample};
 use klift_model::{LogColumns, Model};
 use klift_report::Table;
 use serde::Serialize;
@@ -43,9 +43,12 @@ pub struct FitSummary {
     pub model: ModelSummary,
     /// Its shape, in words.
     pub shape: String,
+    /// The rank that it was lowered to, if one was asked for.
+    pub rank: Option<usize>,
     /// Why it has that shape.
     pub choice: ChoiceSummary,
-    /// The errors of that shape on held-out rows, or the model's own if none could be held out.
+    /// The errors of that shape on held-out rows, or the model's own if none could be held out or
+    /// its rank was lowered.
     pub validation: PredictionErrors,
     /// The verdict of the gain criterion, with its reason.
     pub gain_criterion: Option<String>,
@@ -56,7 +59,8 @@ pub struct FitSummary {
 impl FitSummary {
     /// The errors at a few steps, under a title that says which rows they are from.
     pub fn table(&self) -> Table {
-        let rows = if self.choice.scored > 0 { "held-out rows" } else { "the training rows" };
+        let is_held_out = self.choice.scored > 0 && self.rank.is_none();
+        let rows = if is_held_out { "held-out rows" } else { "the training rows" };
         self.validation.table(&format!("RMS error on {rows}, in each state's unit"))
     }
 }
@@ -126,7 +130,11 @@ fn fit_with_columns(
         regressors: report.regressors,
         condition: report.condition,
         model: inspect(&model),
-        shape: report.structure.to_string(),
+        shape: match report.reduced {
+            Some(Reduced { rank, size }) => format!("{}, rank {rank} of {size}", report.structure),
+            None => report.structure.to_string(),
+        },
+        rank: report.reduced.map(|reduced| reduced.rank),
         choice: ChoiceSummary::new(choice),
         validation: PredictionErrors::new(signals, &choice.validation),
         gain_criterion,
