@@ -1,5 +1,7 @@
 //! Why an adaptive controller could not be built.
 
+use crate::MAX_RANK;
+
 /// Why an adaptive controller could not be built.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -23,6 +25,15 @@ pub enum Error {
         /// The least rank.
         pinned: usize,
     },
+    /// The rank is over [`MAX_RANK`].
+    #[error(
+        "a rank of {rank}, with the state and its delays, is over the limit of {MAX_RANK}; ask for a \
+         lower one, or fit a model with fewer delays"
+    )]
+    RankTooLarge {
+        /// The rank that the model would have.
+        rank: usize,
+    },
     /// The task limits a state.
     #[error(
         "the adaptive controller cannot keep the limits of state `{0}`, since it plans no path and \
@@ -34,4 +45,10 @@ pub enum Error {
         "the adaptive controller cannot stabilise the model at its target: {0}; try mppi, or another target"
     )]
     Unstabilisable(String),
+}
+
+impl Error {
+    pub(crate) fn check_rank(rank: usize) -> Result<(), Self> {
+        if rank > MAX_RANK { Err(Self::RankTooLarge { rank }) } else { Ok(()) }
+    }
 }

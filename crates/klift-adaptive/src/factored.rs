@@ -49,6 +49,7 @@ impl Factored {
         let centred = Centred::new(model.dictionary().clone(), &targets, &scales)?;
         let len = frame.states + centred.size();
         let rank = rank.unwrap_or(Rank::Fixed(DEFAULT_RANK)).map(|rank| rank.min(len));
+        Error::check_rank(rank.max())?;
         let mut factored = Self {
             normalizer: normalization.map(|rate| Normalizer::new(len, rate)).transpose()?,
             oja: Oja::new(len, frame.inputs, rank, steps)?,

@@ -37,6 +37,7 @@ mod dither;
 mod error;
 mod factored;
 mod filter;
+mod fingerprint;
 mod frame;
 mod pinned;
 mod regulator;
@@ -52,5 +53,6 @@ pub use error::Error;
 pub use klift_stream::{OjaSettings, Rank};
 pub use report::{Report, Stages};
 pub use settings::{
-    ContractionTarget, Dither, GainUpdate, Learner, MAX_PREVIEW, Safeguard, Settings, Tube,
+    ContractionTarget, Dither, GainUpdate, Learner, MAX_PREVIEW, MAX_RANK, Safeguard, Settings,
+    Tube,
 };

@@ -6,6 +6,9 @@ use klift_stream::{OjaSettings, Rank};
 /// The most ticks of a reference that can be previewed.
 pub const MAX_PREVIEW: usize = 10_000;
 
+/// The greatest rank. A tick takes time in its cube.
+pub const MAX_RANK: usize = 500;
+
 /// Which part does each job. [`default`](Self::default) needs no tuning, and
 /// [`published`](Self::published) is the paper's Algorithm 1.
 #[derive(Clone, Copy, Debug, PartialEq)]

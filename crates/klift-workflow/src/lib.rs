@@ -2,6 +2,7 @@
 //!
 //! - A [`TaskFile`] and a model become a [`Setup`]: a controller under its supervisor.
 //! - [`serve`] runs a supervisor over the CSV pipe protocol.
+//! - [`save_checkpoint`], [`resume_checkpoint`] and [`Autosave`] keep what a controller has learned.
 //! - [`fit_logs`], [`fit_episodes`], [`validate_logs`],
 //!   [`predict`], [`inspect`], [`excite`] and [`close_loop`] are
 //!   whole jobs. Each returns a summary that can be serialised, with its warnings as data.
@@ -31,6 +32,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod autosave;
+mod checkpoint;
 mod controllers;
 mod error;
 mod input;
@@ -40,6 +43,8 @@ mod pipe;
 mod task;
 mod ticks;
 
+pub use autosave::{Autosave, DEFAULT_SAVE_INTERVAL};
+pub use checkpoint::{CHECKPOINT_VERSION, resume_checkpoint, save_checkpoint};
 pub use error::Error;
 pub use input::{LogSource, Progress, ProgressHook, load_model, no_progress};
 pub use jobs::*;

@@ -60,6 +60,11 @@ impl Output {
         matches!(self.target, Target::Standard)
     }
 
+    /// Whether this is a file, and no stream.
+    pub(crate) fn is_file(&self) -> bool {
+        matches!(self.target, Target::File(_))
+    }
+
     /// Refuses to go where another result of the same job goes, since one of them would be lost.
     pub fn check_apart_from(&self, other: &Self) -> Result<(), Error> {
         if self.target != other.target || matches!(self.target, Target::Stream(_)) {

@@ -7,7 +7,7 @@ use klift_core::{Measurement, Signals, Status, Supervisor, nearest_name};
 use klift_data::{LiveCell, LiveTable, TableWriter};
 
 use crate::ticks::TickCounter;
-use crate::{Error, TickSummary};
+use crate::{Autosave, Error, TickSummary};
 
 const SOURCE: &str = "the measurements";
 const TARGET: &str = "target.";
@@ -18,15 +18,18 @@ const LABEL_BYTES: usize = 256;
 
 /// Choices about the protocol.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct PipeOptions {
+pub struct PipeOptions<'a> {
     /// Whether each answer goes on with the controller's diagnostics, after the status.
     pub diagnostics: bool,
+    /// Where what the controller learns is kept.
+    pub autosave: Option<&'a Autosave>,
 }
 
 /// Answers the header with a header, and then every line with one flushed row, until the input ends.
 ///
 /// A line that cannot be read is answered too, as a bad row. Only a wrong header or a broken
-/// stream is an error. `warn` hears of columns that will have no effect. Rows do not allocate.
+/// stream is an error. `warn` hears of columns that will have no effect. Rows do not allocate,
+/// but a save between two of them does.
 pub fn serve(
     supervisor: &mut Supervisor,
     reader: impl BufRead,
@@ -38,16 +41,25 @@ pub fn serve(
     let Some(mut rows) = Rows::open(reader, supervisor, warn)? else {
         return Ok(counter.summary());
     };
+    rows.episode.extend(options.autosave.map_or("", Autosave::episode).bytes());
+    let mut saver = options.autosave.map(Autosave::start);
     let unwritable = |error| Error::writing("the answers", error);
     let unreadable = |error| Error::Io { action: "read", name: SOURCE.to_owned(), error };
-    let mut answers = Answers::open(writer, supervisor, options).map_err(unwritable)?;
-    while rows.table.advance().map_err(unreadable)? {
-        let received = Instant::now();
-        let row = rows.read(supervisor);
-        let status = answers.answer(supervisor, &row).map_err(unwritable)?;
-        counter.record(status, received.elapsed());
-    }
-    Ok(counter.summary())
+    let answer_all = || {
+        let answers = Answers::open(writer, supervisor, options.diagnostics);
+        let mut answers = answers.map_err(unwritable)?;
+        while rows.table.advance().map_err(unreadable)? {
+            let received = Instant::now();
+            let row = rows.read(supervisor);
+            let status = answers.answer(supervisor, &row).map_err(unwritable)?;
+            counter.record(status, received.elapsed());
+            saver.iter_mut().try_for_each(|saver| saver.tick(supervisor, &rows.episode, warn))?;
+        }
+        Ok(counter.summary())
+    };
+    let summary = answer_all();
+    // What was learned is kept when the pipe breaks, too.
+    saver.map_or(Ok(()), |saver| saver.finish(supervisor, &rows.episode)).and(summary)
 }
 
 /// The rows that come in. Columns are numbered: states, disturbances, targets, applied inputs,
@@ -153,19 +165,19 @@ fn column_names(signals: &Signals) -> (Vec<String>, Vec<String>) {
 /// The rows that go out.
 struct Answers<W: Write> {
     table: TableWriter<W>,
-    options: PipeOptions,
+    diagnostics: bool,
 }
 
 impl<W: Write> Answers<W> {
-    fn open(writer: W, supervisor: &Supervisor, options: PipeOptions) -> io::Result<Self> {
+    fn open(writer: W, supervisor: &Supervisor, diagnostics: bool) -> io::Result<Self> {
         let mut names = supervisor.task().signals.inputs.clone();
         names.push("status".to_owned());
-        if options.diagnostics {
+        if diagnostics {
             supervisor.controller().diagnostics(&mut |name, _| names.push(name.to_owned()));
         }
         let mut table = TableWriter::new(writer, names)?;
         table.flush()?;
-        Ok(Self { table, options })
+        Ok(Self { table, diagnostics })
     }
 
     fn answer(&mut self, supervisor: &mut Supervisor, row: &Measurement) -> io::Result<Status> {
@@ -173,7 +185,7 @@ impl<W: Write> Answers<W> {
         let status = command.status;
         self.table.numbers(command.input)?;
         let mut written = self.table.text(status);
-        if self.options.diagnostics {
+        if self.diagnostics {
             supervisor.controller().diagnostics(&mut |_, value| {
                 if written.is_ok() {
                     written = self.table.numbers(&[value]);

@@ -7,6 +7,7 @@ use klift_stream::{ChangeDetector, RestGate};
 use super::lift::Lift;
 use super::noise::Noise;
 use super::{OFFSET_RATE, REST_MEMORY, smooth};
+use crate::fingerprint::fingerprint;
 
 /// The variance of an actuator's relative strength at the start, and after a change.
 const TRUSTED: f64 = 0.01;
@@ -170,7 +171,7 @@ impl Baseline {
         self.gate.archive(archive);
         self.detector.archive(archive);
         self.follow_anchor(lift);
-        archive.setup("prior model", self.prior.as_slice().iter().copied());
+        fingerprint(archive, "prior model", self.prior.as_slice());
     }
 
     /// Where a state's load lies in the estimate.

@@ -10,6 +10,7 @@ use klift_model::Model;
 use klift_stream::{PinnedLearner, Point};
 
 use crate::Error;
+use crate::fingerprint::fingerprint;
 use crate::frame::Frame;
 
 /// The step of the differences that carry the features to a new anchor, in scales.
@@ -201,7 +202,7 @@ impl Lift {
             *value += slot.scale / (2 + index) as f64;
         }
         self.lift_point(&mut probe);
-        archive.setup("model", probe.pinned.into_iter().chain(probe.features));
+        fingerprint(archive, "model", &[probe.pinned, probe.features].concat());
     }
 
     /// Centres the features and the prior on the anchor.

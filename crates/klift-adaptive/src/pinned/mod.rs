@@ -65,6 +65,7 @@ impl Pinned {
         prior: Option<&dyn System>,
         settings: &Settings,
     ) -> Result<Self, Error> {
+        Error::check_rank(frame.window_len)?;
         let mut targets = vec![0.0; frame.states];
         Targets::new(&frame.task).write(0, &mut targets);
         let mut anchored_for = vec![0.0; frame.slots.len()];
@@ -223,5 +224,6 @@ fn tracked_directions(rank: Option<Rank>, pinned: usize, features: usize) -> Res
     if rank.start() < pinned {
         return Err(Error::RankBelowState { rank: rank.start(), pinned });
     }
-    Ok(rank.map(|rank| rank.saturating_sub(pinned).min(features)))
+    let tracked = rank.map(|rank| rank.saturating_sub(pinned).min(features));
+    Error::check_rank(pinned + tracked.max()).map(|()| tracked)
 }

@@ -4,7 +4,7 @@ use std::io;
 use std::path::PathBuf;
 
 use klift_core::{Fallback, Initial, InputTask, Interval, StateTask};
-use klift_workflow::{Error, PipeOptions, Setup, TaskFile, serve};
+use klift_workflow::{Autosave, DEFAULT_SAVE_INTERVAL, Error, PipeOptions, Setup, TaskFile, serve};
 
 use crate::print::{self, figure};
 
@@ -19,7 +19,10 @@ A task file:
   model = \"robot.json\"
   state.x = { target = 2.0, weight = 10.0 }
   input.left = { limits = [-10.0, 10.0] }
-  input.right = { limits = [-10.0, 10.0] }";
+  input.right = { limits = [-10.0, 10.0] }
+
+With controller = \"adaptive\", watch it learn, and keep what it learns across restarts:
+  klift control task.toml --diagnostics --checkpoint learned.json";
 
 /// Run a controller over a pipe: measurements in, inputs out, as CSV
 #[derive(clap::Args)]
@@ -31,18 +34,33 @@ pub(crate) struct Arguments {
     /// Add the controller's diagnostics to each answer, as columns after the status
     #[arg(long)]
     diagnostics: bool,
+    /// Keep what the adaptive controller learns in this file, and resume from it if it exists
+    #[arg(long, value_name = "FILE")]
+    checkpoint: Option<PathBuf>,
+    /// The machine's time between saves; the end of input always saves
+    #[arg(long, value_name = "SECONDS", requires = "checkpoint", default_value_t = DEFAULT_SAVE_INTERVAL)]
+    save_every: f64,
 }
 
-pub(crate) fn run(Arguments { task, diagnostics }: Arguments) -> Result<(), Error> {
-    let mut setup = TaskFile::load(&task)?.set_up()?;
+pub(crate) fn run(arguments: Arguments) -> Result<(), Error> {
+    let Arguments { task, diagnostics, checkpoint, save_every } = arguments;
+    let task = TaskFile::load(&task)?;
+    let mut setup = task.set_up()?;
+    let open = |path| Autosave::open(&mut setup.supervisor, path, save_every, &task.files());
+    let autosave = checkpoint.as_deref().map(open).transpose()?;
     setup.warnings.iter().for_each(print::warning);
     print::note(describe(&setup));
+    if let Some((path, autosave)) = checkpoint.as_ref().zip(autosave.as_ref()) {
+        let start =
+            if autosave.is_resumed() { "Resuming from" } else { "Starting afresh, and saving to" };
+        print::note(format!("{start} {}.", path.display()));
+    }
     let (rows, answers) = (io::stdin().lock(), io::stdout().lock());
     let summary = serve(
         &mut setup.supervisor,
         rows,
         answers,
-        PipeOptions { diagnostics },
+        PipeOptions { diagnostics, autosave: autosave.as_ref() },
         &mut print::warning,
     )?;
     print::note(print::ticks(&summary));

@@ -1,7 +1,7 @@
 //! The filter as a controller around any other.
 
 use klift_core::dense::{SymmetricEigen, dot};
-use klift_core::{Controller, Error, Matrix, Status, System, Task, Tick, Transition};
+use klift_core::{Archive, Controller, Error, Matrix, Status, System, Task, Tick, Transition};
 
 use super::lookahead::Lookahead;
 use super::preview::Preview;
@@ -137,6 +137,12 @@ impl Controller for SafetyFilter {
         self.inner.diagnostics(report);
         report("filter_change", self.verdict.change);
         report("filter_excess", self.verdict.violation.map_or(0.0, |violation| violation.excess));
+    }
+
+    fn archive(&mut self, archive: &mut Archive) -> bool {
+        archive.flag("safety filter", &mut self.has_plan);
+        archive.numbers("safety filter's plan", self.preview.plan.as_mut_slice());
+        self.inner.archive(archive)
     }
 }
 

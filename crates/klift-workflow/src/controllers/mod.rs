@@ -1,5 +1,7 @@
 //! The controllers that a task can name, one file each.
 
+pub(crate) mod adaptive;
+pub(crate) mod cold;
 mod mppi;
 mod obstacles;
 mod regulator;
@@ -14,7 +16,7 @@ use crate::task::Section;
 
 /// Every controller.
 pub(crate) static CONTROLLERS: &[Kind] =
-    &[regulator::LQR, regulator::MPC, regulator::TUBE_MPC, mppi::KIND];
+    &[regulator::LQR, regulator::MPC, regulator::TUBE_MPC, mppi::KIND, adaptive::KIND];
 
 /// Tuning keys that any task may hold, whichever controller reads them.
 pub(crate) const TUNING_KEYS: [&str; 6] =
@@ -41,6 +43,8 @@ pub(crate) struct Kind {
 #[derive(Clone, Copy)]
 pub(crate) enum Machine<'a> {
     Learned(&'a Model),
+    /// What a cold start knows: a dictionary, ranges and noise, and no dynamics.
+    Blank(&'a Model),
     /// A simulated plant's own equations.
     Oracle(&'a dyn Plant),
 }
@@ -48,7 +52,7 @@ pub(crate) enum Machine<'a> {
 impl<'a> Machine<'a> {
     pub(crate) fn system(self) -> &'a dyn System {
         match self {
-            Self::Learned(model) => model,
+            Self::Learned(model) | Self::Blank(model) => model,
             Self::Oracle(plant) => plant,
         }
     }

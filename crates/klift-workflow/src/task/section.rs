@@ -78,11 +78,14 @@ impl<'a> Section<'a> {
     }
 
     pub(crate) fn count<T: TryFrom<i64>>(&self, key: &str) -> Result<Option<T>, Error> {
-        self.get(key, "a whole number, 0 or more", |value| {
-            let whole =
-                value.as_float().filter(|float| float.fract() == 0.0 && *float < MAX_WHOLE_FLOAT);
-            value.as_integer().or(whole.map(|float| float as i64))?.try_into().ok()
-        })
+        self.get(key, "a whole number, 0 or more", Self::as_count)
+    }
+
+    /// A float is taken for the integer of the same value.
+    pub(crate) fn as_count<T: TryFrom<i64>>(value: &Value) -> Option<T> {
+        let whole =
+            value.as_float().filter(|float| float.fract() == 0.0 && *float < MAX_WHOLE_FLOAT);
+        value.as_integer().or(whole.map(|float| float as i64))?.try_into().ok()
     }
 
     pub(crate) fn flag(&self, key: &str) -> Result<Option<bool>, Error> {

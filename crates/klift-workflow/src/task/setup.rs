@@ -8,7 +8,8 @@ use super::doubts::doubt_targets;
 use super::resolve::{INPUT_KEYS, STATE_KEYS, Usual, resolve};
 use super::{Section, TaskFile};
 use crate::controllers::{
-    CONSTRAINT_KEYS, CONTROLLERS, Kind, Machine, Request, TUNING_KEYS, safety_filter,
+    CONSTRAINT_KEYS, CONTROLLERS, Kind, Machine, Request, TUNING_KEYS, adaptive, cold,
+    safety_filter,
 };
 use crate::{Error, load_model};
 
@@ -29,13 +30,17 @@ pub struct Setup {
 }
 
 impl TaskFile {
-    /// Sets up the controller on the model file that the task names.
+    /// Sets up the controller on the model file that the task names. An adaptive one that is given
+    /// none starts cold.
     pub fn set_up(&self) -> Result<Setup, Error> {
         let root = Section::root(self);
         let kind = choose_kind(&root)?;
         if root.text("model")? == Some(ORACLE) {
             let why = "can be \"oracle\" only in a simulation; name a model file from `klift fit`";
             return Err(root.error("model", why));
+        }
+        if kind.name == adaptive::KIND.name && !root.has("model") {
+            return build(&root, kind, Machine::Blank(&cold::blank_model(&root)?));
         }
         let path = root.path("model")?.ok_or_else(|| root.missing("model", "\"robot.json\""))?;
         let model = load_model(&path)?;

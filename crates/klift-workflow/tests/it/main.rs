@@ -1,5 +1,7 @@
 //! Tests of task files, the pipe protocol, jobs and outputs.
 
+mod adaptive;
+mod checkpoint;
 mod jobs;
 #[cfg(unix)]
 mod output;

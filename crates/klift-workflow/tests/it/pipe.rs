@@ -36,7 +36,13 @@ fn supervisor() -> Supervisor {
 
 fn talk(rows: &[u8], diagnostics: bool) -> Result<String, Error> {
     let mut answers = Vec::new();
-    serve(&mut supervisor(), rows, &mut answers, PipeOptions { diagnostics }, &mut drop)?;
+    serve(
+        &mut supervisor(),
+        rows,
+        &mut answers,
+        PipeOptions { diagnostics, autosave: None },
+        &mut drop,
+    )?;
     Ok(String::from_utf8(answers).unwrap())
 }
 
@@ -106,7 +112,8 @@ fn rows_do_not_allocate() {
     let allocations = |repeats| {
         let rows =
             format!("episode,x,d\n{}", "1,0.123456789,1e-7\n22,oops\n22,3,4\n".repeat(repeats));
-        let (mut supervisor, options) = (supervisor(), PipeOptions { diagnostics: true });
+        let (mut supervisor, options) =
+            (supervisor(), PipeOptions { diagnostics: true, autosave: None });
         let serve = || {
             drop(
                 serve(&mut supervisor, rows.as_bytes(), std::io::sink(), options, &mut drop)
