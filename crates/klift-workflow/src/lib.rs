@@ -45,10 +45,11 @@ mod ticks;
 
 pub use autosave::{Autosave, DEFAULT_SAVE_INTERVAL};
 pub use checkpoint::{CHECKPOINT_VERSION, resume_checkpoint, save_checkpoint};
+pub use controllers::Machine;
 pub use error::Error;
 pub use input::{LogSource, Progress, ProgressHook, load_model, no_progress};
 pub use jobs::*;
 pub use output::Output;
 pub use pipe::{PipeOptions, serve};
-pub use task::{Setup, TaskFile};
+pub use task::{Requested, Setup, TaskFile};
 pub use ticks::{Latency, TickSummary};

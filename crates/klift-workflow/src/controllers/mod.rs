@@ -41,7 +41,8 @@ pub(crate) struct Kind {
 
 /// What predicts the machine.
 #[derive(Clone, Copy)]
-pub(crate) enum Machine<'a> {
+pub enum Machine<'a> {
+    /// A model.
     Learned(&'a Model),
     /// What a cold start knows: a dictionary, ranges and noise, and no dynamics.
     Blank(&'a Model),

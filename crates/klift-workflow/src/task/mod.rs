@@ -1,6 +1,7 @@
 //! The task file, and its way to a running controller.
 
 mod doubts;
+mod guard;
 mod resolve;
 mod section;
 mod setup;
@@ -13,6 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Error;
 use crate::input::open_text;
+pub use guard::Requested;
 pub(crate) use section::Section;
 pub use setup::Setup;
 

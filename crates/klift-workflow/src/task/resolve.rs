@@ -3,7 +3,8 @@
 use std::fs::File;
 
 use klift_core::{Fallback, Initial, Interval, Signals, StateTask, Task};
-use klift_data::read_reference;
+use klift_data::{Column, Frame, read_reference};
+use toml::Value;
 
 use super::Section;
 use crate::Error;
@@ -55,31 +56,54 @@ pub(super) fn resolve(
         read_input(&inputs.section(name)?, &mut task, index, range, warnings)?;
     }
     task.validate(signals).map_err(|error| root.refused(error))?;
+    Ok(task)
+}
+
+pub(super) fn check_has_aim(root: &Section, task: &Task) -> Result<(), Error> {
     if task.states.iter().all(|state| state.weight == 0.0) {
-        let first = &signals.states[0].name;
+        let first = &task.signals.states[0].name;
         return Err(root.refused(format!(
             "no state has a target or a weight above 0, so there is nothing to do; add one, as in \
              [state.{first}] target = 0"
         )));
     }
-    Ok(task)
+    Ok(())
 }
 
 fn read_targets(root: &Section, task: &mut Task, warnings: &mut Vec<String>) -> Result<(), Error> {
-    let Some(path) = root.path("reference")? else { return Ok(()) };
-    let file = File::open(&path).map_err(|error| Error::reading(&path, error))?;
-    let reference = read_reference(&path.display().to_string(), file, &task.signals)?;
+    let (name, reference) = if let Ok(Some(columns)) = root.get("reference", "", Value::as_table) {
+        let (name, section) = ("the reference".to_owned(), root.section("reference")?);
+        let column = |key: &String| Ok((key.clone(), target_column(&section, key)?));
+        let frame = Frame { columns: columns.keys().map(column).collect::<Result<_, Error>>()? };
+        let reference = read_reference(&name, &frame, &task.signals)?;
+        (name, reference)
+    } else if let Some(path) = root.path("reference")? {
+        let file = File::open(&path).map_err(|error| Error::reading(&path, error))?;
+        let name = path.display().to_string();
+        let reference = read_reference(&name, file, &task.signals)?;
+        (name, reference)
+    } else {
+        return Ok(());
+    };
     if !reference.ignored.is_empty() {
         let names = reference.ignored.join(", ");
-        warnings.push(format!(
-            "{}: these columns name no state, and are ignored: {names}",
-            path.display()
-        ));
+        warnings.push(format!("{name}: these columns name no state, and are ignored: {names}"));
     }
     for (state, targets) in task.states.iter_mut().zip(reference.targets) {
         state.reference = targets;
     }
     Ok(())
+}
+
+/// One list of a reference that the task itself holds. NaN is an empty cell.
+fn target_column(reference: &Section, key: &str) -> Result<Column, Error> {
+    let targets = reference.get(key, "a list of numbers, one per tick", |list| {
+        list.as_array()?
+            .iter()
+            .map(|value| value.as_float().or(Section::as_number(value)))
+            .collect()
+    });
+    Ok(Column::Numbers(targets?.unwrap_or_default()))
 }
 
 fn read_state(

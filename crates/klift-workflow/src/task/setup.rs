@@ -5,7 +5,7 @@ use klift_model::Model;
 use klift_plants::Plant;
 
 use super::doubts::doubt_targets;
-use super::resolve::{INPUT_KEYS, STATE_KEYS, Usual, resolve};
+use super::resolve::{INPUT_KEYS, STATE_KEYS, Usual, check_has_aim, resolve};
 use super::{Section, TaskFile};
 use crate::controllers::{
     CONSTRAINT_KEYS, CONTROLLERS, Kind, Machine, Request, TUNING_KEYS, adaptive, cold,
@@ -49,8 +49,13 @@ impl TaskFile {
 
     /// Sets up the controller on a model in memory, whatever model the task names.
     pub fn set_up_with(&self, model: &Model) -> Result<Setup, Error> {
+        self.set_up_on(Machine::Learned(model))
+    }
+
+    /// Sets up the controller on a model or on a plant's equations, whatever model the task names.
+    pub fn set_up_on(&self, machine: Machine) -> Result<Setup, Error> {
         let root = Section::root(self);
-        build(&root, choose_kind(&root)?, Machine::Learned(model))
+        build(&root, choose_kind(&root)?, machine)
     }
 
     /// Sets up the controller for a simulated plant, whose own equations serve if the task's model
@@ -60,7 +65,7 @@ impl TaskFile {
         if root.text("model")? != Some(ORACLE) {
             return self.set_up();
         }
-        build(&root, choose_kind(&root)?, Machine::Oracle(plant))
+        self.set_up_on(Machine::Oracle(plant))
     }
 }
 
@@ -76,6 +81,7 @@ fn build(root: &Section, kind: &Kind, machine: Machine) -> Result<Setup, Error> 
     let (signals, mut warnings) = (system.describe(), Vec::new());
     check_keys(root, kind, &signals, &mut warnings)?;
     let task = resolve(root, &signals, &Usual::of(machine), &mut warnings)?;
+    check_has_aim(root, &task)?;
     let limited = task.states.iter().position(|state| state.limits != Interval::ALL);
     let filter_horizon = safety_filter::horizon(root, system.delays())?;
     if let Some(index) = limited.filter(|_| !kind.keeps_state_limits && filter_horizon.is_none()) {
