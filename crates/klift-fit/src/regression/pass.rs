@@ -69,19 +69,19 @@ fn shares(episodes: &[Episode], delays: usize) -> Vec<Vec<Span<'_>>> {
 
 fn triangle(designs: &[Design], spans: &[Span], regressors: usize) -> Matrix {
     let mut lifters: Vec<Lifter> = designs.iter().map(Lifter::new).collect();
-    let (mut regressors, mut targets) = (vec![0.0; regressors], vec![0.0; designs[0].targets()]);
-    let mut qr = StreamingQr::new(regressors.len(), targets.len());
+    let mut qr = StreamingQr::new(regressors, designs[0].targets());
     for (episode, rows) in spans {
         lifters.iter_mut().for_each(|lifter| lifter.lift(episode, rows.start));
         for row in rows.clone() {
-            let mut filled = 0;
-            for lifter in &mut lifters {
-                lifter.lift(episode, row + 1);
-                lifter.write_regressors(episode.drives().row(row), &mut regressors[filled..]);
-                filled += lifter.design.columns.len();
-            }
-            lifters[0].write_targets(episode, row, &mut targets);
-            qr.push(&regressors, &targets);
+            qr.push_with(|regressors, targets| {
+                let mut filled = 0;
+                for lifter in &mut lifters {
+                    lifter.lift(episode, row + 1);
+                    lifter.write_regressors(episode.drives().row(row), &mut regressors[filled..]);
+                    filled += lifter.design.columns.len();
+                }
+                lifters[0].write_targets(episode, row, targets);
+            });
         }
     }
     qr.finish()
@@ -90,6 +90,10 @@ fn triangle(designs: &[Design], spans: &[Span], regressors: usize) -> Matrix {
 /// Walks along an episode, and lifts each row once. Every vector opens with its constant 1.
 struct Lifter<'a> {
     design: &'a Design,
+    /// The design's columns, as stretches of consecutive entries times one factor.
+    stretches: Vec<(usize, Range<usize>)>,
+    /// The features that are targets too.
+    predicted: usize,
     now: Vec<f64>,
     next: Vec<f64>,
     factors: Vec<f64>,
@@ -100,8 +104,12 @@ struct Lifter<'a> {
 impl<'a> Lifter<'a> {
     fn new(design: &'a Design) -> Self {
         let dictionary = &design.dictionary;
+        let stretches =
+            design.columns.chunk_by(|a, b| (a.factor, a.entry + 1) == (b.factor, b.entry));
         Self {
             design,
+            stretches: stretches.map(|s| (s[0].factor, s[0].entry..s[0].entry + s.len())).collect(),
+            predicted: design.predicted_features(),
             now: vec![1.0; 1 + dictionary.size()],
             next: vec![1.0; 1 + dictionary.size()],
             factors: vec![1.0; 1 + design.factors()],
@@ -120,16 +128,22 @@ impl<'a> Lifter<'a> {
     fn write_regressors(&mut self, drive: &[f64], regressors: &mut [f64]) {
         let scales = &self.design.dictionary.basis().scaling().drives;
         self.design.input_lift.evaluate(scales, drive, &mut self.factors[1..]);
-        for (regressor, column) in regressors.iter_mut().zip(&self.design.columns) {
-            *regressor = self.factors[column.factor] * self.now[column.entry];
+        let mut filled = 0;
+        for (factor, entries) in &self.stretches {
+            let (factor, entries) = (self.factors[*factor], &self.now[entries.clone()]);
+            for (regressor, entry) in regressors[filled..].iter_mut().zip(entries) {
+                *regressor = factor * entry;
+            }
+            filled += entries.len();
         }
     }
 
     fn write_targets(&self, episode: &Episode, row: usize, targets: &mut [f64]) {
         let (basis, states) = (self.design.dictionary.basis(), episode.states());
         basis.measure_increments(states.row(row), states.row(row + 1), targets);
-        let moves = self.next.iter().zip(&self.now).rev().take(self.design.predicted_features());
-        for (target, (next, now)) in targets.iter_mut().rev().zip(moves) {
+        let (first, increments) = (self.now.len() - self.predicted, targets.len() - self.predicted);
+        let moves = self.next[first..].iter().zip(&self.now[first..]);
+        for (target, (next, now)) in targets[increments..].iter_mut().zip(moves) {
             *target = next - now;
         }
     }

@@ -1,54 +1,73 @@
 //! A QR factorisation that takes its rows one at a time, and keeps only `R`.
 //!
 //! Rows gather in a block, which Householder reflections then fold into the triangle. Each
-//! reflection is `I − τ·[e; v][e; v]ᵀ`, with `e` a unit vector on the triangle and `v` on the block.
+//! reflection is `I − β·[d·e; v][d·e; v]ᵀ`, with `e` a unit vector on the triangle and `v` a column
+//! of the block. The block is stored in strips of eight columns. A strip is first reduced by
+//! itself, and its eight reflections are then applied to each later strip at once. Vectors run
+//! along the rows, so no sum ever crosses a vector's lanes.
 
 use klift_core::Matrix;
-use klift_core::dense::{axpy, dot};
 use pulp::{Arch, Simd, WithSimd};
 
-/// Rows in a block. A panel of reflections then stays in the first-level cache.
-const BLOCK_ROWS: usize = 256;
-/// Reflections applied together, and columns that they are applied to together.
-const PANEL: usize = 4;
-const GROUP: usize = 2;
+/// Rows in a block. Three strips then stay in the first-level cache.
+const BLOCK_ROWS: usize = 128;
+/// Columns in a strip: a cache line, and a whole number of vectors on every processor.
+const WIDTH: usize = 8;
+/// Separate partial sums, which hide the latency of an addition.
+const PARTIAL_SUMS: usize = 4;
+/// With this many vector registers, the sums of two strips fit in them.
+const REGISTERS_FOR_PAIRS: usize = 32;
 
-/// One column of the block. The padding keeps a row's entries in different cache sets.
-#[derive(Clone, Copy)]
+/// One row of a strip.
+#[derive(Clone, Copy, Default)]
 #[repr(C, align(64))]
-struct Column {
-    values: [f64; BLOCK_ROWS],
-    padding: [u8; 64],
-}
+struct Line([f64; WIDTH]);
 
-impl Column {
-    const ZERO: Self = Self { values: [0.0; BLOCK_ROWS], padding: [0; 64] };
-}
+/// Eight columns of the block. The spare line keeps a row's entries in different cache sets.
+type Strip = [Line; BLOCK_ROWS + 1];
+/// Eight rows of eight columns of the triangle.
+type Tile = [Line; WIDTH];
 
 /// Reduces the rows `[x, y]` of a regression to `[R, QᵀY]`.
 pub(crate) struct StreamingQr {
     regressors: usize,
     targets: usize,
-    /// `[R, QᵀY]`, with the regressors padded to whole panels and the targets to whole groups.
-    triangle: Matrix,
-    block: Vec<Column>,
+    /// `[R, QᵀY]`: for every eight rows, a tile under each strip.
+    triangle: Vec<Tile>,
+    block: Vec<Strip>,
     filled: usize,
+    /// The row that is being pushed, padded to whole strips.
+    row: Vec<f64>,
 }
 
 impl StreamingQr {
     pub(crate) fn new(regressors: usize, targets: usize) -> Self {
-        let rows = regressors.next_multiple_of(PANEL);
-        let cols = rows + targets.next_multiple_of(GROUP);
-        let (triangle, block) = (Matrix::zeros(rows, cols), vec![Column::ZERO; cols]);
-        Self { regressors, targets, triangle, block, filled: 0 }
+        let strips = (regressors + targets).div_ceil(WIDTH).max(1);
+        Self {
+            regressors,
+            targets,
+            triangle: vec![Tile::default(); regressors.div_ceil(WIDTH) * strips],
+            block: vec![[Line::default(); BLOCK_ROWS + 1]; strips],
+            filled: 0,
+            row: vec![0.0; strips * WIDTH],
+        }
     }
 
     pub(crate) fn push(&mut self, regressors: &[f64], targets: &[f64]) {
-        let (left, right) = self.block.split_at_mut(self.triangle.rows());
-        for (columns, values) in [(left, regressors), (right, targets)] {
-            for (column, &value) in columns.iter_mut().zip(values) {
-                column.values[self.filled] = value;
-            }
+        self.push_with(|left, right| {
+            left.copy_from_slice(regressors);
+            right.copy_from_slice(targets);
+        });
+    }
+
+    /// Pushes the regressors and the targets that `write` fills in.
+    #[inline(always)]
+    pub(crate) fn push_with(&mut self, write: impl FnOnce(&mut [f64], &mut [f64])) {
+        let (regressors, rest) = self.row.split_at_mut(self.regressors);
+        write(regressors, &mut rest[..self.targets]);
+        let filled = self.filled;
+        for (strip, &values) in self.block.iter_mut().zip(self.row.as_chunks().0) {
+            strip[filled] = Line(values);
         }
         self.filled += 1;
         if self.filled == BLOCK_ROWS {
@@ -58,124 +77,204 @@ impl StreamingQr {
 
     /// `[R, QᵀY]`, with a row for each regressor.
     pub(crate) fn finish(mut self) -> Matrix {
-        self.block.iter_mut().for_each(|column| column.values[self.filled..].fill(0.0));
+        while !self.filled.is_multiple_of(PARTIAL_SUMS) {
+            self.block.iter_mut().for_each(|strip| strip[self.filled] = Line::default());
+            self.filled += 1;
+        }
         self.fold();
-        let padding = self.triangle.rows() - self.regressors;
         Matrix::from_fn(self.regressors, self.regressors + self.targets, |row, col| {
-            self.triangle[(row, if col < self.regressors { col } else { col + padding })]
+            self.triangle[row / WIDTH * self.block.len() + col / WIDTH][row % WIDTH].0[col % WIDTH]
         })
     }
 
     fn fold(&mut self) {
-        Arch::new().dispatch(Fold { triangle: &mut self.triangle, block: &mut self.block });
+        Arch::new().dispatch(Fold(self));
         self.filled = 0;
     }
 }
 
-struct Fold<'a> {
-    triangle: &'a mut Matrix,
-    block: &'a mut [Column],
-}
+struct Fold<'a>(&'a mut StreamingQr);
 
 impl WithSimd for Fold<'_> {
     type Output = ();
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
-        let Self { triangle, block } = self;
-        for first in (0..triangle.rows()).step_by(PANEL) {
-            let Some((panel, rest)) = block[first..].split_first_chunk_mut::<PANEL>() else {
-                break;
-            };
-            let taus = reflect_panel(triangle, first, panel);
-            let mut overlaps = [[0.0; PANEL]; PANEL];
-            for j in 1..PANEL {
-                for i in 0..j {
-                    overlaps[j][i] = dot(&panel[j].values, &panel[i].values);
+        let StreamingQr { regressors, triangle, block, filled, .. } = self.0;
+        for (index, tiles) in triangle.chunks_exact_mut(block.len()).enumerate() {
+            let (done, strips) = block.split_at_mut(index + 1);
+            let (own, tiles) = tiles.split_at_mut(index + 1);
+            let left = *regressors - index * WIDTH;
+            let panel = Panel::reduce(simd, &mut own[index], &mut done[index][..*filled], left);
+            let paired =
+                if S::REGISTER_COUNT >= REGISTERS_FOR_PAIRS { tiles.len() & !1 } else { 0 };
+            let ((tiles, last_tiles), (strips, last_strips)) =
+                (tiles.split_at_mut(paired), strips.split_at_mut(paired));
+            panel.apply::<S, 2>(simd, tiles, strips);
+            panel.apply::<S, 1>(simd, last_tiles, last_strips);
+        }
+    }
+}
+
+/// The reflections of one strip. One that is not needed has `β = 0`.
+struct Panel<'a> {
+    /// Each `v`, as a column.
+    vectors: &'a [Line],
+    /// Each `d`, and each `β`.
+    heads: [f64; WIDTH],
+    betas: [f64; WIDTH],
+    /// Row `j` opens with `vⱼ·vᵢ` for each `i < j`.
+    overlaps: Tile,
+    /// Whether the block is done with once these are applied.
+    is_last: bool,
+}
+
+impl<'a> Panel<'a> {
+    /// Folds a strip's `lines` into its `tile` on the diagonal. It holds the first of the
+    /// `regressors` that are left, and any further columns of it are targets.
+    #[inline(always)]
+    fn reduce<S: Simd>(simd: S, tile: &mut Tile, lines: &'a mut [Line], regressors: usize) -> Self {
+        let (mut heads, mut betas, mut overlaps) = ([0.0; WIDTH], [0.0; WIDTH], Tile::default());
+        for j in 0..WIDTH.min(regressors) {
+            overlaps[j] = column_products(simd, lines, j);
+            let (row, products) = (&mut tile[j].0, overlaps[j].0);
+            if products[j] < f64::MIN_POSITIVE {
+                continue;
+            }
+            let diagonal = -(row[j] * row[j] + products[j]).sqrt().copysign(row[j]);
+            heads[j] = row[j] - diagonal;
+            betas[j] = -1.0 / (diagonal * heads[j]);
+            row[j] = diagonal;
+            let mut amounts = Line::default();
+            for col in j + 1..WIDTH {
+                amounts.0[col] = -betas[j] * (heads[j] * row[col] + products[col]);
+                row[col] += heads[j] * amounts.0[col];
+            }
+            for line in lines.iter_mut() {
+                let v = simd.splat_f64s(line.0[j]);
+                for (value, &amount) in
+                    line.vectors_mut::<S>().iter_mut().zip(amounts.vectors::<S>())
+                {
+                    *value = simd.mul_add_e_f64s(v, amount, *value);
                 }
             }
-            for (index, group) in rest.as_chunks_mut::<GROUP>().0.iter_mut().enumerate() {
-                // Turn each vⱼ·c into the multiple of [eⱼ; vⱼ] that reflection j takes from column
-                // c, allowing for what the reflections before it have taken.
-                let mut amounts = inner_products(simd, panel, group);
-                for (amounts, col) in amounts.iter_mut().zip(first + PANEL + index * GROUP..) {
-                    for j in 0..PANEL {
-                        let taken: f64 = (0..j).map(|i| overlaps[j][i] * amounts[i]).sum();
-                        let entry = &mut triangle[(first + j, col)];
-                        amounts[j] = taus[j] * (*entry + amounts[j] - taken);
-                        *entry -= amounts[j];
-                    }
+        }
+        Self { vectors: lines, heads, betas, overlaps, is_last: regressors <= WIDTH }
+    }
+
+    /// Reflects later `strips` and the `tiles` above them, `N` at a time.
+    #[inline(always)]
+    fn apply<S: Simd, const N: usize>(&self, simd: S, tiles: &mut [Tile], strips: &mut [Strip]) {
+        let groups = tiles.as_chunks_mut::<N>().0.iter_mut().zip(strips.as_chunks_mut::<N>().0);
+        for (tiles, strips) in groups {
+            for part in 0..WIDTH / S::F64_LANES {
+                let mut amounts = self.products(simd, strips, part);
+                self.settle(simd, &mut amounts, tiles, part);
+                if !self.is_last {
+                    self.add(simd, &amounts, strips, part);
                 }
-                subtract(simd, panel, &amounts, group);
+            }
+        }
+    }
+
+    /// `vⱼ·c` for each column `c` in one vector's `part` of each strip.
+    #[inline(always)]
+    fn products<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        strips: &[Strip; N],
+        part: usize,
+    ) -> [[S::f64s; N]; WIDTH] {
+        let mut sums = [[simd.splat_f64s(0.0); N]; WIDTH];
+        for (row, line) in (0..BLOCK_ROWS).zip(self.vectors) {
+            for (sums, &v) in sums.iter_mut().zip(&line.0) {
+                for (sum, strip) in sums.iter_mut().zip(strips) {
+                    let values = strip[row].vectors::<S>()[part];
+                    *sum = simd.mul_add_e_f64s(simd.splat_f64s(v), values, *sum);
+                }
+            }
+        }
+        sums
+    }
+
+    /// Turns each `vⱼ·c` into the multiple of `[d·eⱼ; vⱼ]` that reflection `j` adds to column `c`,
+    /// allowing for what those before it have added, and adds the triangle's share.
+    #[inline(always)]
+    fn settle<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        amounts: &mut [[S::f64s; N]; WIDTH],
+        tiles: &mut [Tile; N],
+        part: usize,
+    ) {
+        for j in 0..WIDTH {
+            let head = simd.splat_f64s(self.heads[j]);
+            for (at, tile) in tiles.iter_mut().enumerate() {
+                let entry = &mut tile[j].vectors_mut::<S>()[part];
+                let mut product = simd.mul_add_e_f64s(head, *entry, amounts[j][at]);
+                for (earlier, &overlap) in amounts[..j].iter().zip(&self.overlaps[j].0) {
+                    product = simd.mul_add_e_f64s(simd.splat_f64s(overlap), earlier[at], product);
+                }
+                amounts[j][at] = simd.mul_f64s(simd.splat_f64s(-self.betas[j]), product);
+                *entry = simd.mul_add_e_f64s(head, amounts[j][at], *entry);
+            }
+        }
+    }
+
+    /// Adds these `amounts` of each `v` to the columns.
+    #[inline(always)]
+    fn add<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        amounts: &[[S::f64s; N]; WIDTH],
+        strips: &mut [Strip; N],
+        part: usize,
+    ) {
+        let amounts = *amounts;
+        for (row, line) in (0..BLOCK_ROWS).zip(self.vectors) {
+            let mut values = [simd.splat_f64s(0.0); N];
+            for (value, strip) in values.iter_mut().zip(&*strips) {
+                *value = strip[row].vectors::<S>()[part];
+            }
+            for (amounts, &v) in amounts.iter().zip(&line.0) {
+                for (value, &amount) in values.iter_mut().zip(amounts) {
+                    *value = simd.mul_add_e_f64s(simd.splat_f64s(v), amount, *value);
+                }
+            }
+            for (&value, strip) in values.iter().zip(&mut *strips) {
+                strip[row].vectors_mut::<S>()[part] = value;
             }
         }
     }
 }
 
-/// Folds a panel's own columns into the triangle. Leaves each `v` in its column, and returns each `τ`.
+/// The inner product of column `j` of `lines` with each of their columns.
 #[inline(always)]
-fn reflect_panel(triangle: &mut Matrix, first: usize, panel: &mut [Column; PANEL]) -> [f64; PANEL] {
-    let mut taus = [0.0; PANEL];
-    for j in 0..PANEL {
-        let (done, later) = panel.split_at_mut(j + 1);
-        let (v, row) = (&mut done[j].values, &mut triangle.row_mut(first + j)[first + j..]);
-        let squares = dot(v, v);
-        if squares < f64::MIN_POSITIVE {
-            continue;
-        }
-        let diagonal = -(row[0] * row[0] + squares).sqrt().copysign(row[0]);
-        let scale = 1.0 / (row[0] - diagonal);
-        v.iter_mut().for_each(|value| *value *= scale);
-        taus[j] = (diagonal - row[0]) / diagonal;
-        row[0] = diagonal;
-        for (column, entry) in later.iter_mut().zip(&mut row[1..]) {
-            let amount = taus[j] * (*entry + dot(v, &column.values));
-            *entry -= amount;
-            axpy(&mut column.values, -amount, v);
-        }
-    }
-    taus
-}
-
-#[inline(always)]
-fn vectors<S: Simd>(column: &Column) -> &[S::f64s] {
-    S::as_simd_f64s(&column.values).0
-}
-
-#[inline(always)]
-fn inner_products<S: Simd>(
-    simd: S,
-    panel: &[Column; PANEL],
-    group: &[Column; GROUP],
-) -> [[f64; PANEL]; GROUP] {
-    let mut sums = [[simd.splat_f64s(0.0); PANEL]; GROUP];
-    for at in 0..BLOCK_ROWS / S::F64_LANES {
-        for (sums, column) in sums.iter_mut().zip(group) {
-            for (sum, v) in sums.iter_mut().zip(panel) {
-                *sum = simd.mul_add_e_f64s(vectors::<S>(v)[at], vectors::<S>(column)[at], *sum);
+fn column_products<S: Simd>(simd: S, lines: &[Line], j: usize) -> Line {
+    let mut products = Line::default();
+    for (part, product) in products.vectors_mut::<S>().iter_mut().enumerate() {
+        let mut sums = [simd.splat_f64s(0.0); PARTIAL_SUMS];
+        for lines in lines.as_chunks::<PARTIAL_SUMS>().0 {
+            for (sum, line) in sums.iter_mut().zip(lines) {
+                let v = simd.splat_f64s(line.0[j]);
+                *sum = simd.mul_add_e_f64s(v, line.vectors::<S>()[part], *sum);
             }
         }
-    }
-    let mut products = [[0.0; PANEL]; GROUP];
-    for (product, &sum) in products.as_flattened_mut().iter_mut().zip(sums.as_flattened()) {
-        *product = simd.reduce_sum_f64s(sum);
+        for sum in sums {
+            *product = simd.add_f64s(*product, sum);
+        }
     }
     products
 }
 
-#[inline(always)]
-fn subtract<S: Simd>(
-    simd: S,
-    panel: &[Column; PANEL],
-    amounts: &[[f64; PANEL]; GROUP],
-    group: &mut [Column; GROUP],
-) {
-    for at in 0..BLOCK_ROWS / S::F64_LANES {
-        for (column, amounts) in group.iter_mut().zip(amounts) {
-            let value = &mut S::as_mut_simd_f64s(&mut column.values).0[at];
-            for (v, &amount) in panel.iter().zip(amounts) {
-                *value = simd.mul_add_e_f64s(simd.splat_f64s(-amount), vectors::<S>(v)[at], *value);
-            }
-        }
+impl Line {
+    #[inline(always)]
+    fn vectors<S: Simd>(&self) -> &[S::f64s] {
+        S::as_simd_f64s(&self.0).0
+    }
+
+    #[inline(always)]
+    fn vectors_mut<S: Simd>(&mut self) -> &mut [S::f64s] {
+        S::as_mut_simd_f64s(&mut self.0).0
     }
 }
