@@ -57,6 +57,12 @@ pub enum Error {
         /// What determines it.
         of: &'static str,
     },
+    /// This angle explains the log only when it is read as degrees.
+    #[error(
+        "the angle `{0}` looks like degrees: the machine's steps follow it as they would degrees, \
+         and not as radians; convert it to radians, or if it never repeats, do not name it an angle"
+    )]
+    Degrees(String),
     /// Training made a model whose predictions run away.
     #[error(
         "training diverged by step {0}: the predictions are not finite, or far worse than holding \

@@ -53,7 +53,7 @@ impl InputOrigin {
             let is_drive = |variable: Variable| matches!(variable.source, Source::Drive(_));
             let is_recent_state = |v: Variable| !is_drive(v) && v.lag <= FEEDBACK_LAGS;
             let left_by = |wanted: &dyn Fn(Variable) -> bool| {
-                now.unexplained(now.drive(input, 0), now.variables(wanted))
+                now.factor.unexplained(now.drive(input, 0), now.variables(wanted))
             };
             let (own, both) =
                 (left_by(&is_drive)?, left_by(&|v| is_drive(v) || is_recent_state(v))?);
@@ -129,17 +129,12 @@ impl<'a> Table<'a> {
         1 + self.basis.variables().len() + later * self.basis.signals().drive_len() + drive
     }
 
-    /// The share of a column's deviation that the `given` ones leave, or `None` if it is constant.
-    fn unexplained(&self, column: usize, given: impl IntoIterator<Item = usize>) -> Option<f64> {
-        self.factor.select(given.into_iter().chain([column])).independent_share(column)
-    }
-
     fn is_late(&self, input: usize) -> bool {
         let causal = 1..self.drive(0, 1);
         self.increments.clone().any(|increment| {
-            let left = self.unexplained(increment, causal.clone());
+            let left = self.factor.unexplained(increment, causal.clone());
             let left_by_next =
-                self.unexplained(increment, causal.clone().chain([self.drive(input, 1)]));
+                self.factor.unexplained(increment, causal.clone().chain([self.drive(input, 1)]));
             left.zip(left_by_next).is_some_and(|(left, by_next)| {
                 left > NEGLIGIBLE_SHARE && by_next < LATE_RATIO * left
             })

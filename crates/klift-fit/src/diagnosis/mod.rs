@@ -1,5 +1,6 @@
 //! The tests behind the warnings. Each is meant to stay silent on a good log.
 
+mod degrees;
 mod held;
 mod inputs;
 mod response;
@@ -7,6 +8,7 @@ mod response;
 use klift_core::{Logged, Signals};
 
 use crate::{Validation, Warning};
+pub(crate) use degrees::check_radians;
 pub(crate) use held::held_rows;
 pub use inputs::InputOrigin;
 pub(crate) use response::disagreement;

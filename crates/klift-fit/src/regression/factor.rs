@@ -65,6 +65,15 @@ impl Factor {
         Selection { kept, constant, redundant, triangle, spreads }
     }
 
+    /// The share of a column's deviation that the `given` ones leave, or `None` if it is constant.
+    pub(crate) fn unexplained(
+        &self,
+        column: usize,
+        given: impl IntoIterator<Item = usize>,
+    ) -> Option<f64> {
+        self.select(given.into_iter().chain([column])).independent_share(column)
+    }
+
     /// `[R, QᵀY]` of `columns` alone.
     fn triangle_of(&self, columns: &[usize]) -> Matrix {
         let (full, width) = (&self.triangle, self.triangle.rows());

@@ -61,7 +61,7 @@ pub fn fit_with_progress(
     }
     check_horizon(settings.horizon)?;
     check_episodes(signals, episodes, settings.delays.unwrap_or(0))?;
-    let survey = Survey::new(signals, episodes, settings);
+    let survey = Survey::new(signals, episodes, settings)?;
     let space =
         Space { signals, settings, max_delays: survey.max_delays, has_stops: survey.has_stops() };
     let progress =

@@ -5,10 +5,11 @@ use klift_lift::{AngleForm, Basis, Scaling};
 use klift_model::{Form, Model};
 
 use super::standard::Standard;
+use crate::diagnosis::check_radians;
 use crate::sample::{movement, sample, total_pairs, typical_pairs};
 use crate::validation::{Runs, Tally};
 use crate::{
-    DEFAULT_HORIZON, DEFAULT_MAX_DELAYS, Divergence, Edge, InputOrigin, Settings, Structure,
+    DEFAULT_HORIZON, DEFAULT_MAX_DELAYS, Divergence, Edge, Error, InputOrigin, Settings, Structure,
     least_squares,
 };
 
@@ -47,7 +48,11 @@ pub(super) struct Survey<'a> {
 
 impl<'a> Survey<'a> {
     /// Surveys valid `episodes`, of which at least one holds a pair.
-    pub(super) fn new(signals: &'a Signals, episodes: &[Episode], settings: &Settings) -> Self {
+    pub(super) fn new(
+        signals: &'a Signals,
+        episodes: &[Episode],
+        settings: &Settings,
+    ) -> Result<Self, Error> {
         let allowed = (typical_pairs(episodes) + 1) / EPISODE_PER_DELAY;
         let allowed = allowed.min(total_pairs(episodes) / PAIRS_PER_DELAY);
         let cap = settings.max_delays.unwrap_or(DEFAULT_MAX_DELAYS);
@@ -59,13 +64,14 @@ impl<'a> Survey<'a> {
         let horizon =
             settings.horizon.unwrap_or_else(|| default_horizon(signals, &sample, &logged));
         let scaling = Scaling::standardise(signals, &sample, &logged);
+        check_radians(signals, &scaling, &sample)?;
         let inputs = InputOrigin::of(signals, &scaling, &sample);
         let standard = Standard::new(signals, &sample, scaling, settings.lift.as_ref());
         let closed_loop = inputs.iter().any(|input| input.fed_back);
         let mut survey =
             Self { signals, sample, logged, standard, max_delays, horizon, inputs, closed_loop };
         survey.closed_loop = closed_loop || survey.was_stabilised();
-        survey
+        Ok(survey)
     }
 
     /// Whether the log dwells at an end of some state's range.

@@ -149,3 +149,26 @@ fn an_unstable_model_of_a_bounded_machine_is_named() {
         fit(&Signals::new(["x", "y"], ["u"], 1.0), &log, &settings).unwrap().report.warnings;
     assert!(found.iter().any(|warning| matches!(warning, Warning::Unstable(_))), "{found:?}");
 }
+
+#[test]
+fn degrees_that_change_slowly_are_refused_and_unwrapped_radians_are_not() {
+    let signals = Signals::new(["x", "yaw"], ["speed", "turn"], 0.01);
+    let signals = signals.with_angles(["yaw"]).unwrap().with_invariant(["x"]).unwrap();
+    let drive = |unit: f64, steering: f64| {
+        let (mut normal, mut x, mut yaw) = (normals(2), 0.0, 0.0_f64);
+        let (mut states, mut inputs) = (Matrix::zeros(0, 2), Matrix::zeros(0, 2));
+        for _ in 0..2000 {
+            let (speed, turn) = (1.0 + normal(), 1.0 + 0.5 * normal());
+            states.push_row(&[x + 1e-3 * normal(), unit * yaw]);
+            inputs.push_row(&[speed, turn]);
+            (x, yaw) = (x + 0.01 * speed * (steering * yaw).cos(), yaw + 0.005 * turn);
+        }
+        let (lift, delays) = (Some(Default::default()), Some(0));
+        let settings = Settings { lift, delays, one_step: true, ..Settings::default() };
+        fit(&signals, &[Episode::new(states, inputs).unwrap()], &settings).map(|_| ())
+    };
+    let degrees = 1.0_f64.to_degrees();
+    assert!(matches!(drive(degrees, 1.0), Err(Error::Degrees(name)) if name == "yaw"));
+    drive(1.0, 1.0).unwrap();
+    drive(1.0, 0.0).expect("an angle that affects nothing shows no unit");
+}
