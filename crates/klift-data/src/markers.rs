@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::error::excerpt;
 use crate::source::Rows;
-use crate::text::{SECONDS_PER_DAY, Stopwatch, same_label};
+use crate::text::{Stopwatch, same_label};
 use crate::warnings::Kind;
 use crate::{Error, Warnings};
 
@@ -12,14 +12,13 @@ use crate::{Error, Warnings};
 const UNIX_SECONDS: Range<f64> = 1.2e9..2.6e9;
 const UNIX_UNITS: [f64; 3] = [1e-3, 1e-6, 1e-9];
 
-/// The years 2000 to 2050 as spreadsheets count days.
-const SPREADSHEET_DAYS: Range<f64> = 36_526.0..54_789.0;
+/// The years 1990 to 2050 as spreadsheets count days.
+const SPREADSHEET_DAYS: Range<f64> = 32_874.0..54_789.0;
 
 pub(crate) struct TimeColumn {
     column: usize,
     /// The seconds in the column's unit, once its header or its first stamp has told.
     unit: Option<f64>,
-    /// Whether the first step has yet to rule out a spreadsheet's count of days.
     may_count_days: bool,
     stopwatch: Stopwatch,
 }
@@ -58,24 +57,15 @@ impl TimeColumn {
                 .find(|unit| UNIX_SECONDS.contains(&(stamp * unit)))
                 .or(Some(1.0));
         }
+        self.may_count_days &= !stamp.is_finite() || SPREADSHEET_DAYS.contains(&stamp);
         let step = self.stopwatch.step_to_number(stamp, self.unit.unwrap_or(f64::NAN));
-        if step > 0.0 && std::mem::take(&mut self.may_count_days) && counts_days(stamp, step) {
-            let message = "this is read as seconds, but may be a spreadsheet's count of days; add \
-                           `[d]` or `[s]` to the column's name";
-            warnings.add(Kind::Sampling, || (table.place_of(self.column), message.into()));
-        }
         Ok(if step.is_finite() { step } else { f64::NAN })
     }
-}
 
-/// Whether a stamp fits a count of days, with a step of whole seconds and under an hour or so.
-fn counts_days(stamp: f64, step: f64) -> bool {
-    const LONGEST_SECONDS: f64 = 4000.0;
-    const ROUNDING: f64 = 0.1;
-    let seconds = step * SECONDS_PER_DAY;
-    SPREADSHEET_DAYS.contains(&stamp)
-        && seconds < LONGEST_SECONDS
-        && (seconds - seconds.round()).abs() < ROUNDING
+    /// Whether the stamps have no unit, and all lie where a spreadsheet's count of days would.
+    pub(crate) fn may_count_days(&self) -> bool {
+        self.may_count_days && self.unit.is_some()
+    }
 }
 
 pub(crate) struct EpisodeColumn {

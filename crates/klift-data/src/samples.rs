@@ -20,6 +20,8 @@ pub(crate) struct Samples<'a> {
     pub(crate) units: Vec<String>,
     /// Per row, the seconds since the previous one, or NaN. Empty without a time column.
     pub(crate) steps: Vec<f64>,
+    /// Whether those steps may be in days, as spreadsheets count them.
+    pub(crate) may_count_days: bool,
     /// The rows after the first that start an episode, in order.
     pub(crate) starts: Vec<usize>,
     /// A row and its line, wherever lines stop following rows one for one.
@@ -91,6 +93,7 @@ impl<'a> Samples<'a> {
                 }
             }
         }
+        samples.may_count_days = time.is_some_and(|time| time.may_count_days());
         table.check_commas()?;
         samples.check_not_empty(seen)?;
         Ok(samples)
@@ -115,6 +118,7 @@ impl<'a> Samples<'a> {
             drives: Matrix::zeros(0, layout.inputs.len() + layout.disturbances.len()),
             units: (0..layout.states.len()).map(|column| table.unit(column)).collect(),
             steps: Vec::new(),
+            may_count_days: false,
             starts: Vec::new(),
             lines: Vec::new(),
             somewhere: table.place(),

@@ -1,6 +1,7 @@
 //! The sample time and the gaps of a time column.
 
 use crate::samples::Samples;
+use crate::text::SECONDS_PER_DAY;
 use crate::warnings::Kind;
 use crate::{Error, Place, Warnings};
 
@@ -15,6 +16,14 @@ const SHORT_STEP_SHARE: f64 = 0.1;
 
 /// The significant digits that tell any two `f64` apart.
 const MAX_DIGITS: usize = 17;
+
+/// A logger that writes to a spreadsheet is set to any interval up to the first of these seconds,
+/// to whole seconds up to the second, or to one of the longer ones, within this share.
+const ANY_INTERVAL: f64 = 1.5;
+const WHOLE_INTERVAL: f64 = 30.0;
+const LONG_INTERVALS: [f64; 11] =
+    [45.0, 60.0, 90.0, 120.0, 180.0, 300.0, 600.0, 900.0, 1200.0, 1800.0, 3600.0];
+const INTERVAL_TOLERANCE: f64 = 0.005;
 
 /// The steps of a time column that are not gaps.
 #[derive(Clone, Copy, Debug, Default)]
@@ -80,7 +89,25 @@ impl Sampling {
             sampling.total = median * sampling.count as f64 + excess;
             sampling.slack = scatter * stretches as f64;
         }
+        if samples.may_count_days && sampling.counts_days(samples.layout.dt) {
+            sampling.total *= SECONDS_PER_DAY;
+            sampling.slack *= SECONDS_PER_DAY;
+            let message = "this is read as a spreadsheet's count of days; add `[d]` to the \
+                           column's name to say so, or `[s]` if it is in seconds";
+            warnings.add(Kind::Sampling, || (whole(), message.into()));
+        }
         Ok((sampling, breaks))
+    }
+
+    /// Whether the steps are a logger's interval when read as days, and are not the `given` sample
+    /// time as they stand. As seconds they would then be a rate that hardly anyone logs at.
+    fn counts_days(self, given: Option<f64>) -> bool {
+        let seconds = SECONDS_PER_DAY * self.total / self.count as f64;
+        let is_near = |interval: f64| (seconds - interval).abs() < INTERVAL_TOLERANCE * interval;
+        let is_interval = seconds < ANY_INTERVAL
+            || is_near(seconds.round().min(WHOLE_INTERVAL))
+            || LONG_INTERVALS.into_iter().any(is_near);
+        is_interval && given.is_none_or(|dt| self.contradicts(dt).is_some())
     }
 
     /// Adds another table's steps.

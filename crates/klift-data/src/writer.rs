@@ -54,8 +54,8 @@ impl<W: Write> TableWriter<W> {
 
     /// Adds a cell per number.
     pub fn numbers(&mut self, values: &[f64]) -> io::Result<()> {
-        // `Debug` is the shortest form that reads back, with an exponent where that is shorter.
-        values.iter().try_for_each(|value| self.text(format_args!("{value:?}")))
+        let mut shortest = zmij::Buffer::new();
+        values.iter().try_for_each(|&v| self.csv.write_field(shortest.format(v))).map_err(into_io)
     }
 
     /// Ends the row.

@@ -8,6 +8,9 @@ const MISSING: [&str; 6] = ["na", "n/a", "#n/a", "null", "none", "-nan(ind)"];
 /// The length of a group of digits after a thousands separator.
 const GROUP_DIGITS: usize = 3;
 
+/// Thousands separators. Those of ASCII count only before a decimal mark.
+const GROUP_MARKS: [char; 7] = [',', '.', ' ', '\'', '\u{a0}', '\u{2019}', '\u{202f}'];
+
 /// A number with a decimal point, or NaN or an infinity.
 #[inline]
 pub(super) fn plain_number(cell: &[u8]) -> Option<f64> {
@@ -66,6 +69,9 @@ impl Numbers {
         if is_missing(cell) {
             return Ok(f64::NAN);
         }
+        if let Some(digits) = ungrouped(cell) {
+            return self.read(digits.as_bytes(), line);
+        }
         let unsigned = cell.strip_prefix("\u{2212}".as_bytes());
         self.rewritten.clear();
         self.rewritten.extend(unsigned.map(|_| b'-'));
@@ -73,8 +79,7 @@ impl Numbers {
         self.rewritten.extend(unsigned.unwrap_or(cell).iter().map(with_point));
         let value = plain_number(&self.rewritten).ok_or_else(|| {
             format!(
-                "`{}` is not a number; write it like -1234.5, with no unit or thousands \
-                 separator, or leave the cell empty",
+                "`{}` is not a number; write it like -1234.5, with no unit, or leave the cell empty",
                 excerpt(cell)
             )
         })?;
@@ -109,4 +114,21 @@ fn may_be_grouped(number: &[u8]) -> bool {
     (1..=GROUP_DIGITS).contains(&whole)
         && digits[0] != b'0'
         && digits.len() == whole + 1 + GROUP_DIGITS
+}
+
+/// A number such as `1,234.5` or `1.234,5` without its thousands separators, if they can be
+/// nothing else.
+fn ungrouped(cell: &[u8]) -> Option<String> {
+    let text = str::from_utf8(cell).ok()?;
+    let digits = text.trim_start_matches(['-', '+', '\u{2212}']);
+    let is_digits = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
+    let mark = digits.chars().find(|char| !char.is_ascii_digit())?;
+    let decimals = digits.split_once(|char| matches!(char, '.' | ',') && char != mark);
+    let (whole, fraction) = decimals.or((!mark.is_ascii()).then_some((digits, "")))?;
+    let (head, groups) = whole.split_once(mark)?;
+    let is_grouped = GROUP_MARKS.contains(&mark)
+        && (1..=GROUP_DIGITS).contains(&head.len())
+        && groups.split(mark).all(|group| group.len() == GROUP_DIGITS && is_digits(group))
+        && is_digits(fraction);
+    is_grouped.then(|| text.replace(mark, ""))
 }

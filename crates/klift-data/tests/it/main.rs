@@ -2,6 +2,7 @@
 
 mod episodes;
 mod frames;
+mod mutations;
 mod refusals;
 mod spellings;
 mod tables;

@@ -81,3 +81,14 @@ fn comments_and_empty_rows_are_skipped() {
 fn numbers_may_be_spelled_in_several_ways() {
     assert_clean("t,x,u\n0.,+1.5,\u{2212}1\n.5,225E-2,3.0\n1e0,-.5,\"2\"\n".as_bytes());
 }
+
+#[test]
+fn thousands_separators_are_read_where_they_can_be_nothing_else() {
+    let read = |cell: &str| read_all(timed(), &[format!("t;x;u\n0;{cell};0\n1;0;0\n").as_bytes()]);
+    for cell in ["-1,234,567.5", "-1.234.567,5", "-1 234 567,5", "-1\u{a0}234\u{a0}567,5"] {
+        assert_eq!(read(cell).unwrap().episodes[0].states()[(0, 0)], -1_234_567.5, "{cell}");
+    }
+    for cell in ["1,23.5", "1234,567.5", "1 234", "1.234.567", "1,234.5,6", "1x234.5"] {
+        assert!(read(cell).is_err(), "{cell}");
+    }
+}

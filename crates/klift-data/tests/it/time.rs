@@ -47,16 +47,27 @@ fn a_unit_in_the_header_scales_the_time() {
 }
 
 #[test]
-fn unix_time_shows_its_unit_and_a_count_of_days_draws_a_warning() {
+fn unix_time_shows_its_unit_and_so_does_a_count_of_days() {
     for scale in [1_u64, 1000, 1_000_000] {
         assert_eq!(
             stamped([0, 20, 40].map(|ms| (1_700_000_000_000 + ms) * scale)).signals.dt,
             0.02
         );
     }
-    let minutes = stamped([0.0, 1.0, 2.0].map(|minute| 45_355.5 + minute / 1440.0));
-    assert_mentions(&minutes.warnings.messages()[0], &["count of days"]);
-    assert!(stamped([45_355.5, 45_355.6, 45_355.7]).warnings.messages().is_empty());
+    let ticks = || (0..500).map(f64::from);
+    for (seconds, digits) in [(0.05, 10), (1.0, 8), (7.0, 10), (60.0, 5), (3600.0, 6)] {
+        let log =
+            stamped(ticks().map(|k| format!("{:.digits$}", 45_355.5 + k * seconds / 86_400.0)));
+        assert_eq!(log.signals.dt, seconds);
+        assert_mentions(&log.warnings.messages()[0], &["count of days"]);
+    }
+    for rate in [1.0, 10.0, 30.0, 50.0, 60.0, 100.0, 120.0, 200.0, 500.0, 1e3, 2e3, 1e4, 2e4] {
+        let since_midnight = stamped(ticks().map(|k| 45_355.5 + k / rate));
+        assert!((since_midnight.signals.dt * rate - 1.0).abs() < 1e-6, "{rate}");
+        assert!(since_midnight.warnings.messages().is_empty());
+    }
+    let film = table("t;x;u", ticks().map(|k| 45_355.5 + k / 24.0));
+    assert!(read(Layout { dt: Some(1.0 / 24.0), ..timed() }, &film).warnings.messages().is_empty());
 }
 
 #[test]

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use crate::{FORMS, rich_model};
 
-fn written(model: &Model) -> Vec<u8> {
+pub(crate) fn written(model: &Model) -> Vec<u8> {
     let mut file = Vec::new();
     model.write(&mut file).unwrap();
     file

@@ -1,6 +1,7 @@
 //! Tests of the public interface.
 
 mod file;
+mod mutations;
 mod pull_back;
 mod step;
 
