@@ -48,7 +48,7 @@ fn main() -> ExitCode {
     };
     match result {
         Err(error) if !error.is_closed_pipe() => {
-            print::note(format_args!("error: {error}"));
+            print::note(print::printable(format!("error: {error}")));
             ExitCode::FAILURE
         }
         _ => ExitCode::SUCCESS,

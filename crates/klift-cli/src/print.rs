@@ -52,7 +52,7 @@ pub(crate) fn note(line: impl Display) {
 }
 
 pub(crate) fn warning(message: impl Display) {
-    note(format_args!("warning: {message}"));
+    note(printable(format!("warning: {message}")));
 }
 
 /// A figure with four significant digits and no trailing zeros.

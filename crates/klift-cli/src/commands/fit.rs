@@ -10,6 +10,7 @@ use klift_lift::Spec;
 use klift_model::{Form, InputLift};
 use klift_workflow::{Error, FitSummary, Output, fit_logs};
 
+use super::inspect::gain_criterion;
 use crate::print::{self, Format, counted};
 use crate::progress::with_bar;
 
@@ -192,8 +193,6 @@ pub(crate) fn run(arguments: Arguments) -> Result<(), Error> {
 }
 
 fn describe(summary: &FitSummary) -> String {
-    let criterion =
-        summary.gain_criterion.as_ref().map(|text| format!("\nGain criterion: {text}."));
     format!(
         "Model: {}\nFitted {} on {} from {} in {}, {} s apart.\n{}{}\n\n{}\n{}",
         summary.shape,
@@ -203,7 +202,7 @@ fn describe(summary: &FitSummary) -> String {
         counted(summary.episodes, "episode"),
         print::figure(summary.model.dt),
         summary.choice.reason,
-        criterion.unwrap_or_default(),
+        gain_criterion(&summary.model),
         summary.table().to_terminal(),
         summary.validation.headline(),
     )

@@ -34,14 +34,21 @@ fn describe(model: &ModelSummary) -> String {
     let column =
         |name: &Option<String>| name.as_ref().map_or("none".to_owned(), |name| format!("`{name}`"));
     format!(
-        "{}\n\nFeatures: {}{more}\nLogs: time column {}, episode column {}, input shift {}, warm-up {}",
+        "{}\n\nFeatures: {}{more}\nLogs: time column {}, episode column {}, input shift {}, warm-up {}{}",
         overview(model),
         print::printable(listed.join(", ")),
         column(&model.columns.time),
         column(&model.columns.episode),
         model.columns.input_shift,
         counted(model.warmup, "row"),
+        gain_criterion(model),
     )
+}
+
+/// A further line with the verdict, if there is one.
+pub(super) fn gain_criterion(model: &ModelSummary) -> String {
+    let line = |text| format!("\nGain criterion: {}.", print::printable(text));
+    model.gain_criterion.clone().map(line).unwrap_or_default()
 }
 
 /// The model's shape, and a table of its signals.

@@ -50,8 +50,6 @@ pub struct FitSummary {
     /// The errors of that shape on held-out rows, or the model's own if none could be held out or
     /// its rank was lowered.
     pub validation: PredictionErrors,
-    /// The verdict of the gain criterion, with its reason.
-    pub gain_criterion: Option<String>,
     /// What the user should know, about the logs and then about the fit.
     pub warnings: Vec<String>,
 }
@@ -120,8 +118,6 @@ fn fit_with_columns(
         fitted => fitted?,
     };
     let choice = report.choice.as_ref().expect("`fit` always gives its reasons");
-    let criterion = model.evidence().criterion.as_ref().filter(|_| !signals.inputs.is_empty());
-    let gain_criterion = criterion.map(ToString::to_string);
     let model = model.with_columns(columns);
     let summary = FitSummary {
         episodes: episodes.len(),
@@ -137,7 +133,6 @@ fn fit_with_columns(
         rank: report.reduced.map(|reduced| reduced.rank),
         choice: ChoiceSummary::new(choice),
         validation: PredictionErrors::new(signals, &choice.validation),
-        gain_criterion,
         warnings: report.warnings.iter().map(ToString::to_string).collect(),
     };
     let sample = sample(episodes, model.delays(), summary.validation.horizon);

@@ -29,6 +29,8 @@ pub struct ModelSummary {
     pub disturbances: Vec<SignalSummary>,
     /// How its logs are laid out.
     pub columns: LogColumns,
+    /// The verdict of the gain criterion on its log, with the reason. It needs an input.
+    pub gain_criterion: Option<String>,
     /// The names of the lifted vector's entries.
     pub features: Vec<String>,
 }
@@ -84,6 +86,7 @@ pub fn inspect(model: &Model) -> ModelSummary {
         logged: logged.map(|logged| spread(&logged.drives[index])),
         residual: None,
     });
+    let criterion = model.evidence().criterion.as_ref().filter(|_| !signals.inputs.is_empty());
     ModelSummary {
         form: parts.form,
         coupled: model.is_coupled(),
@@ -96,6 +99,7 @@ pub fn inspect(model: &Model) -> ModelSummary {
         inputs: drives.by_ref().take(signals.inputs.len()).collect(),
         disturbances: drives.collect(),
         columns: model.columns().clone(),
+        gain_criterion: criterion.map(ToString::to_string),
         features: model.dictionary().names(),
     }
 }

@@ -19,7 +19,7 @@ impl Fit {
         let (rows, episodes) = (summary.rows, summary.episodes);
         page.paragraph(&format!("Model: {}. Rows: {rows}. Episodes: {episodes}.", summary.shape));
         page.paragraph(&summary.choice.reason);
-        if let Some(criterion) = &summary.gain_criterion {
+        if let Some(criterion) = &summary.model.gain_criterion {
             page.paragraph(&format!("Gain criterion: {criterion}."));
         }
         page.table(&summary.table());
