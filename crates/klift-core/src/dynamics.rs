@@ -1,6 +1,6 @@
 //! Equations that a user writes, and the adapter that makes a [`System`] of them.
 
-use crate::lanes::vectorize;
+use crate::lanes::{flush, flush_decayed, vectorize};
 use crate::{Lanes, Predictor, Real, Rollout, Signals, State, System};
 
 /// A machine's equations in discrete time, written once for simulation and vectorised rollouts.
@@ -74,15 +74,18 @@ impl<D: Dynamics> Rollout for Adapter<D> {
 
     fn start(&self, state: &mut [Lanes], _: &mut [Lanes]) {
         for (lanes, &value) in state.iter_mut().zip(&self.start) {
-            *lanes = Lanes::constant(value);
+            *lanes = Lanes::constant(flush(value));
         }
     }
 
-    fn advance(&self, drive: &[Lanes], state: &mut [Lanes], next: &mut [Lanes]) {
+    fn advance(&self, step: usize, drive: &[Lanes], state: &mut [Lanes], next: &mut [Lanes]) {
         vectorize(
             #[inline(always)]
-            |_| self.dynamics.step(state, drive, next),
+            |_| {
+                self.dynamics.step(state, drive, next);
+                state.iter_mut().zip(next).for_each(|(state, next)| *state = *next);
+                flush_decayed(step, state);
+            },
         );
-        state.copy_from_slice(&next[..state.len()]);
     }
 }

@@ -145,6 +145,7 @@ impl Signals {
     }
 
     /// The number of inputs and disturbances together.
+    #[inline]
     pub fn drive_len(&self) -> usize {
         self.inputs.len() + self.disturbances.len()
     }

@@ -44,6 +44,10 @@ pub trait Predictor: Send + Sync {
 /// millimetres. A tick calls [`prepare`](Self::prepare) once. Then each tile, on any thread, calls
 /// [`start`](Self::start) once and [`advance`](Self::advance) once per step. None of them allocates.
 pub trait Rollout: Send + Sync {
+    /// Promises that only the states marked `read` are looked at, and for `horizon` steps at most.
+    /// The other states may then hold anything. It may allocate, and change the scratch's length.
+    fn focus(&mut self, _read: &[bool], _horizon: usize) {}
+
     /// The length of the `scratch` that each tile must own from `start` to its last `advance`.
     fn scratch_len(&self) -> usize;
 
@@ -53,8 +57,8 @@ pub trait Rollout: Send + Sync {
     /// Puts every lane at the prepared window.
     fn start(&self, state: &mut [Lanes], scratch: &mut [Lanes]);
 
-    /// Moves every lane on by one step under its own drive, given in physical units.
-    fn advance(&self, drive: &[Lanes], state: &mut [Lanes], scratch: &mut [Lanes]);
+    /// Takes `step`, counted from 0, in every lane under its own drive, given in physical units.
+    fn advance(&self, step: usize, drive: &[Lanes], state: &mut [Lanes], scratch: &mut [Lanes]);
 
     /// If the rollout carries an error tube: how far each state may be wrong, in its physical
     /// unit, per unit of the tube's radius.

@@ -3,7 +3,8 @@
 use klift_core::{Real, Signals, State};
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, MAX_LIFTED_SIZE, Scale, Scaling, Source, Variable};
+use crate::motion::{Role, add_angles};
+use crate::{Error, MAX_LIFTED_SIZE, Motion, Scale, Scaling, Source, Variable};
 
 /// How an angle moves and is remembered. Either way, its present value is a sine and a cosine.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -14,14 +15,6 @@ pub enum AngleForm {
     Point,
     /// It turns by an increment, and past turns are its delays. It stays on the unit circle.
     Turn,
-}
-
-/// How one state enters the variables.
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Role {
-    Plain,
-    Invariant,
-    Angle(AngleForm),
 }
 
 /// Turns a [window](Signals) into scaled variables, and moves them on by a tick.
@@ -38,7 +31,7 @@ pub struct Basis {
     scaling: Scaling,
     delays: usize,
     angles: AngleForm,
-    roles: Vec<Role>,
+    motions: Vec<Motion>,
     variables: Vec<Variable>,
     /// How many variables have no lag.
     present: usize,
@@ -67,7 +60,12 @@ impl Basis {
             return Err(Error::TooLarge { size, variables: size });
         }
         let variables = (0..=delays).flat_map(at).collect();
-        Ok(Self { signals, scaling, delays, angles, roles, variables, present })
+        let (mut motions, mut slot, mut row) = (Vec::new(), 0, 0);
+        for (&role, &Scale { scale, .. }) in roles.iter().zip(&scaling.states) {
+            motions.push(Motion { role, slot, row, scale });
+            (slot, row) = (slot + role.present(), row + role.increments());
+        }
+        Ok(Self { signals, scaling, delays, angles, motions, variables, present })
     }
 
     /// The basis of the present state alone, in physical units.
@@ -77,16 +75,19 @@ impl Basis {
     }
 
     /// The signals.
+    #[inline]
     pub fn signals(&self) -> &Signals {
         &self.signals
     }
 
     /// Their centres and scales.
+    #[inline]
     pub fn scaling(&self) -> &Scaling {
         &self.scaling
     }
 
     /// How many past ticks the window holds.
+    #[inline]
     pub fn delays(&self) -> usize {
         self.delays
     }
@@ -102,14 +103,22 @@ impl Basis {
     }
 
     /// What each variable stands for.
+    #[inline]
     pub fn variables(&self) -> &[Variable] {
         &self.variables
+    }
+
+    /// How each state moves.
+    #[inline]
+    pub fn motions(&self) -> &[Motion] {
+        &self.motions
     }
 
     /// What each increment changes, with [`Source::Change`] for a state that has no variable that
     /// the increment simply adds to.
     pub fn increments(&self) -> Vec<Source> {
-        variables_at(&self.roles, 0, 1).iter().map(|variable| variable.source).collect()
+        let roles: Vec<Role> = self.motions.iter().map(|motion| motion.role).collect();
+        variables_at(&roles, 0, 1).iter().map(|variable| variable.source).collect()
     }
 
     /// The map from a variable's physical value to its scaled one.
@@ -140,17 +149,15 @@ impl Basis {
 
     /// Writes the increments that lead from the physical state `now` to `next`.
     pub fn measure_increments(&self, now: &[f64], next: &[f64], increments: &mut [f64]) {
-        let mut row = 0;
-        for (index, &role) in self.roles.iter().enumerate() {
+        for (index, &Motion { role, row, scale, .. }) in self.motions.iter().enumerate() {
             let (now, next) = (now[index], next[index]);
             if role == Role::Angle(AngleForm::Point) {
                 increments[row] = next.sin() - now.sin();
                 increments[row + 1] = next.cos() - now.cos();
             } else {
                 let change = self.signals.states[index].difference(next, now);
-                increments[row] = change / self.scaling.states[index].scale;
+                increments[row] = change / scale;
             }
-            row += role.increments();
         }
     }
 
@@ -164,33 +171,9 @@ impl Basis {
         variables: &mut [R],
         states: &mut [R],
     ) {
-        let (present, past) = variables[..self.variables.len()].split_at_mut(self.present);
-        if self.delays > 0 {
-            self.remember(present, increments, drive, past);
-        }
-        let (mut slot, mut row) = (0, 0);
-        for ((&role, scale), state) in self.roles.iter().zip(&self.scaling.states).zip(states) {
-            match role {
-                Role::Plain => {
-                    present[slot] += increments[row];
-                    *state += increments[row] * scale.scale;
-                }
-                Role::Invariant => *state += increments[row] * scale.scale,
-                Role::Angle(AngleForm::Point) => {
-                    let (sin, cos) = (present[slot], present[slot + 1]);
-                    let (rise, run) = (increments[row], increments[row + 1]);
-                    *state +=
-                        (rise * cos - run * sin).atan2((sin + rise) * sin + (cos + run) * cos);
-                    (present[slot], present[slot + 1]) = (sin + rise, cos + run);
-                }
-                Role::Angle(AngleForm::Turn) => {
-                    let turn = increments[row] * scale.scale;
-                    (present[slot], present[slot + 1]) =
-                        add_angles((present[slot], present[slot + 1]), turn.sin_cos());
-                    *state += turn;
-                }
-            }
-            (slot, row) = (slot + role.present(), row + role.increments());
+        self.remember(increments, drive, variables);
+        for (motion, state) in self.motions.iter().zip(states) {
+            motion.apply(increments, variables, Some(state));
         }
     }
 
@@ -208,14 +191,13 @@ impl Basis {
         increments_adjoint: &mut [R],
     ) {
         let (present, past) = adjoint[..self.variables.len()].split_at_mut(self.present);
-        let (mut slot, mut row) = (0, 0);
-        for (&role, scale) in self.roles.iter().zip(&self.scaling.states) {
+        for &Motion { role, slot, row, scale } in &self.motions {
             if role == Role::Angle(AngleForm::Turn) {
                 let (by_sin, by_cos) = (present[slot], present[slot + 1]);
                 increments_adjoint[row] +=
-                    (by_sin * after[slot + 1] - by_cos * after[slot]) * scale.scale;
+                    (by_sin * after[slot + 1] - by_cos * after[slot]) * scale;
                 (present[slot], present[slot + 1]) =
-                    add_angles((by_sin, by_cos), (increments[row] * -scale.scale).sin_cos());
+                    add_angles((by_sin, by_cos), (increments[row] * -scale).sin_cos());
             } else {
                 for part in 0..role.present() {
                     increments_adjoint[row + part] += present[slot + part];
@@ -230,7 +212,6 @@ impl Basis {
                     *source += newest;
                 }
             }
-            (slot, row) = (slot + role.present(), row + role.increments());
         }
         if let Some(block) = past.len().checked_div(self.delays) {
             past.copy_within(block.., 0);
@@ -238,42 +219,22 @@ impl Basis {
         }
     }
 
-    /// Ages the delayed variables by a tick, and makes the tick that is ending the newest of them.
+    /// The first half of [`advance`](Self::advance): ages the delayed variables by a tick, and
+    /// makes the tick that is ending the newest of them.
     #[inline(always)]
-    fn remember<R: Real>(&self, present: &[R], increments: &[R], drive: &[R], past: &mut [R]) {
+    pub fn remember<R: Real>(&self, increments: &[R], drive: &[R], variables: &mut [R]) {
+        if self.delays == 0 {
+            return;
+        }
+        let (present, past) = variables[..self.variables.len()].split_at_mut(self.present);
         let block = past.len() / self.delays;
         past.copy_within(..past.len() - block, block);
-        let (mut slot, mut row) = (0, 0);
-        for &role in &self.roles {
+        for &Motion { role, slot, row, .. } in &self.motions {
             let source =
                 if role.remembers_change() { &increments[row..] } else { &present[slot..] };
             past[row..][..role.increments()].copy_from_slice(&source[..role.increments()]);
-            (slot, row) = (slot + role.present(), row + role.increments());
         }
-        past[row..block].copy_from_slice(drive);
-    }
-}
-
-impl Role {
-    /// How many variables without lag the state has.
-    #[inline(always)]
-    fn present(self) -> usize {
-        match self {
-            Self::Invariant => 0,
-            Self::Plain => 1,
-            Self::Angle(_) => 2,
-        }
-    }
-
-    /// How many increments the state has, and as many variables at each delay.
-    #[inline(always)]
-    fn increments(self) -> usize {
-        if self == Self::Angle(AngleForm::Point) { 2 } else { 1 }
-    }
-
-    #[inline(always)]
-    fn remembers_change(self) -> bool {
-        matches!(self, Self::Invariant | Self::Angle(AngleForm::Turn))
+        past[block - drive.len()..block].copy_from_slice(drive);
     }
 }
 
@@ -291,10 +252,4 @@ fn variables_at(roles: &[Role], drives: usize, lag: usize) -> Vec<Variable> {
         sources.extend((0..drives).map(Source::Drive));
     }
     sources.into_iter().map(|source| Variable { source, lag }).collect()
-}
-
-/// The sine and cosine of a sum of two angles, from their own.
-#[inline(always)]
-pub(crate) fn add_angles<R: Real>((sin_a, cos_a): (R, R), (sin_b, cos_b): (R, R)) -> (R, R) {
-    (sin_a * cos_b + cos_a * sin_b, cos_a * cos_b - sin_a * sin_b)
 }

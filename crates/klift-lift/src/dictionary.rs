@@ -77,16 +77,19 @@ impl Dictionary {
     }
 
     /// The basis, whose variables lead `z`.
+    #[inline]
     pub fn basis(&self) -> &Basis {
         &self.basis
     }
 
     /// The realised features, which follow the variables.
+    #[inline]
     pub fn terms(&self) -> &[Term] {
         &self.terms
     }
 
     /// The length of `z`.
+    #[inline]
     pub fn size(&self) -> usize {
         self.size
     }

@@ -2,7 +2,7 @@
 
 use klift_core::{BilinearMap, Matrix, Real};
 
-use crate::basis::add_angles;
+use crate::motion::add_angles;
 use crate::network::Network;
 use crate::{Basis, Error, Function, Probe, Scale, Term};
 

@@ -6,8 +6,8 @@ use std::ops::Range;
 use klift_core::Real;
 use klift_core::lanes::{add, vectorize};
 
-use crate::basis::add_angles;
 use crate::kernel::Kernel;
+use crate::motion::add_angles;
 use crate::{Dictionary, Function, Scale};
 
 /// The central difference's step for a user's function, in scaled units. It suits `f32`.

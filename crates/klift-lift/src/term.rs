@@ -74,6 +74,7 @@ pub struct Probe {
 
 impl Term {
     /// How many features it has.
+    #[inline]
     pub fn size(&self) -> usize {
         match self {
             Self::Products(pairs) => pairs.len(),

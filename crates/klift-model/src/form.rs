@@ -21,6 +21,7 @@ pub enum Form {
 
 impl Form {
     /// Whether the features are stepped by the weights, rather than computed afresh.
+    #[inline]
     pub fn is_lifted(self) -> bool {
         self != Self::Relifted
     }
@@ -65,8 +66,14 @@ impl InputLift {
         for ((feature, scale), &value) in features.iter_mut().zip(scales).zip(drive) {
             *feature = scale.apply(value);
         }
-        for ((i, j), at) in self.pairs(scales.len()).zip(scales.len()..) {
-            features[at] = features[i] * features[j];
+        if self == Self::Quadratic {
+            let (scaled, products) = features.split_at_mut(scales.len());
+            let mut products = products.iter_mut();
+            for (i, &left) in scaled.iter().enumerate() {
+                for (&right, product) in scaled[i..].iter().zip(&mut products) {
+                    *product = left * right;
+                }
+            }
         }
     }
 

@@ -93,6 +93,7 @@ impl Model {
     }
 
     /// What the model is made of.
+    #[inline]
     pub fn parts(&self) -> &Parts {
         &self.parts
     }
@@ -121,16 +122,19 @@ impl Model {
     }
 
     /// The signals and the sample time.
+    #[inline]
     pub fn signals(&self) -> &Signals {
         self.dictionary().basis().signals()
     }
 
     /// The lift from a window to `z`.
+    #[inline]
     pub fn dictionary(&self) -> &Dictionary {
         &self.parts.dictionary
     }
 
     /// What is predicted, and how the input enters.
+    #[inline]
     pub fn form(&self) -> Form {
         self.parts.form
     }

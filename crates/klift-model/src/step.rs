@@ -65,7 +65,7 @@ impl Model {
     pub(crate) fn move_features<R: Real>(&self, changes: &[R], z: &mut [R], scratch: &mut [R]) {
         if self.form().is_lifted() {
             add(&mut z[self.sizes.variables..], &changes[self.sizes.increments..]);
-        } else {
+        } else if self.sizes.lifted > self.sizes.variables {
             self.complete(z, scratch);
         }
     }

@@ -78,6 +78,11 @@ impl Constraints {
         })
     }
 
+    pub(crate) fn read(&self, state: usize) -> bool {
+        self.limits.iter().any(|limit| limit.state == state)
+            || self.field.as_ref().is_some_and(|field| field.plane.contains(&state))
+    }
+
     pub(crate) fn reset(&mut self) {
         self.errors.copy_from_slice(&self.logged_errors);
     }
@@ -132,6 +137,9 @@ impl Constraints {
         trail: &mut Trail,
         sum: &mut Lanes,
     ) {
+        if self.limits.is_empty() && self.field.is_none() {
+            return;
+        }
         let growth = FIRST_MARGIN * (step.ahead().min(GROWING_STEPS) as f64).sqrt();
         for limit in &self.limits {
             let reach = tube.map(|tube| (tube.radius, tube.reach[limit.state]));

@@ -61,7 +61,7 @@ impl Mppi {
         };
         let last_weight = LastWeight::new(&settings.terminal);
         let rollout = system.rollout();
-        let problem = Problem {
+        let mut problem = Problem {
             tube: Tube::new(rollout.as_ref(), &settings)?,
             constraints: Constraints::new(task, system.logged(), settings.obstacles.clone())?,
             rollout,
@@ -72,6 +72,7 @@ impl Mppi {
             costs: Vec::new(),
             last_weight: last_weight.value(),
         };
+        problem.focus();
         let samples = Samples::new(&problem, task, &settings)?;
         let mut mppi = Self {
             weights: Weights::new(settings.samples),
@@ -96,6 +97,7 @@ impl Mppi {
     /// Adds a cost of your own, which the diagnostics call `cost.NAME`.
     pub fn with_cost(mut self, name: &str, cost: impl Cost) -> Self {
         self.problem.costs.push((format!("cost.{name}"), Box::new(cost)));
+        self.problem.focus();
         self.samples.refit(&self.problem);
         self.check.work = self.problem.workspace();
         self

@@ -1,5 +1,6 @@
 //! The `f64` facts of a tick, against which the `f32` rollouts are measured.
 
+use klift_core::lanes::flush;
 use klift_core::{Matrix, State, Targets};
 
 /// Steps that are discounted below this count for nothing, which keeps sums from turning subnormal.
@@ -40,6 +41,6 @@ impl Frame {
     /// A physical `value` of a state as rollouts see it.
     #[inline(always)]
     pub(crate) fn relative(&self, state: usize, value: f64) -> f64 {
-        self.states[state].difference(value, self.origin[state])
+        flush(self.states[state].difference(value, self.origin[state]))
     }
 }

@@ -1,6 +1,6 @@
 //! Coloured, multi-scale Gaussian noise in lanes.
 
-use std::f32::consts::TAU;
+use std::f32::consts::{FRAC_PI_2, FRAC_PI_4};
 
 use klift_core::lanes::{Cpu, math, vectorize};
 use klift_core::{LANES, Lanes};
@@ -41,7 +41,10 @@ impl Sampler {
         vectorize(
             #[inline(always)]
             |cpu| {
-                self.stream.fill(cpu, rows);
+                // A copy can stay in registers.
+                let mut stream = self.stream;
+                stream.fill(cpu, rows);
+                self.stream = stream;
                 for (input, &spread) in spreads.iter().enumerate() {
                     self.colour(cpu, spread, rows[input..].iter_mut().step_by(spreads.len()));
                 }
@@ -66,6 +69,7 @@ impl Sampler {
 }
 
 /// Blackman and Vigna's xoshiro128+, one generator for each pair of lanes.
+#[derive(Clone, Copy)]
 struct Stream([[u32; PAIRS]; 4]);
 
 impl Stream {
@@ -102,7 +106,9 @@ impl Stream {
             let bits = self.next(pair);
             let uniform = cpu.mul_add(f32::from((bits >> 16) as u16), STEP, STEP / 2.0);
             let radius = (-2.0 * math::ln_positive(cpu, uniform)).sqrt();
-            let (sin, cos) = math::sin_cos(cpu, f32::from(bits as u16) * (STEP * TAU));
+            // The angle's top 14 bits place it in a quarter turn, and the other two pick the quarter.
+            let angle = cpu.mul_add(f32::from(bits as u16), STEP * FRAC_PI_2, -FRAC_PI_4);
+            let (sin, cos) = math::sin_cos_in_quadrant(cpu, angle, bits);
             (first[pair], second[pair]) = (radius * sin, radius * cos);
         }
     }

@@ -132,11 +132,11 @@ impl Plan {
     }
 
     /// Moves a tile's deviations inside the input and rate limits, and prices them.
-    pub(crate) fn confine(&self, deviations: &mut [Lanes], costs: &mut InputCosts) {
-        *costs = InputCosts::ZERO;
+    pub(crate) fn confine(&self, deviations: &mut [Lanes]) -> InputCosts {
         vectorize(
             #[inline(always)]
             |cpu| {
+                let mut costs = InputCosts::ZERO;
                 for (index, input) in self.inputs.iter().enumerate() {
                     let rows = deviations[index..].iter_mut().zip(&self.entries[index..]);
                     let rows = rows.step_by(self.inputs.len());
@@ -144,16 +144,17 @@ impl Plan {
                     if input.change_weight > 0.0 || rate.low.is_finite() || rate.high.is_finite() {
                         let mut before = Lanes::ZERO;
                         for (row, entry) in rows {
-                            entry.confine_after(cpu, &mut before, row, costs);
+                            entry.confine_after(cpu, &mut before, row, &mut costs);
                         }
                     } else {
                         for (row, entry) in rows {
-                            entry.confine(cpu, row, costs);
+                            entry.confine(cpu, row, &mut costs);
                         }
                     }
                 }
+                costs
             },
-        );
+        )
     }
 
     /// Writes one step's inputs in their physical units.

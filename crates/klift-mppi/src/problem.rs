@@ -46,6 +46,15 @@ pub(crate) struct Outcome {
 }
 
 impl Problem {
+    /// Tells the rollout which states the costs and the constraints read. A user's cost may read any.
+    pub(crate) fn focus(&mut self) {
+        let is_read = |state| {
+            !self.costs.is_empty() || self.tracking.reads(state) || self.constraints.read(state)
+        };
+        let read: Vec<bool> = (0..self.frame.states.len()).map(is_read).collect();
+        self.rollout.focus(&read, self.frame.horizon());
+    }
+
     pub(crate) fn workspace(&self) -> Workspace {
         Workspace {
             state: vec![Lanes::ZERO; self.frame.states.len()],
@@ -68,7 +77,7 @@ impl Problem {
         work: &mut Workspace,
         paths: &mut [Lanes],
     ) -> Outcome {
-        self.plan.confine(deviations, &mut work.inputs);
+        work.inputs = self.plan.confine(deviations);
         vectorize(
             #[inline(always)]
             |cpu| {
@@ -76,7 +85,7 @@ impl Problem {
                 let mut records = paths.chunks_exact_mut(work.state.len() + 1);
                 for index in 0..self.frame.horizon() {
                     self.plan.write_step(cpu, index, deviations, &mut work.drive);
-                    self.rollout.advance(&work.drive, &mut work.state, &mut work.scratch);
+                    self.rollout.advance(index, &work.drive, &mut work.state, &mut work.scratch);
                     self.judge(cpu, index, work);
                     if let Some([states @ .., radius]) = records.next() {
                         states.copy_from_slice(&work.state);

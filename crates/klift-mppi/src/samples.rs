@@ -1,6 +1,7 @@
 //! The tiles of samples: drawing and evaluating them on any number of threads, and their average.
 
 use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 use klift_core::lanes::vectorize;
 use klift_core::{Error, LANES, Lanes, Task};
@@ -16,8 +17,8 @@ use crate::{Settings, Update};
 
 /// The default spread, in half-ranges of each input.
 const DEFAULT_SPREAD: f64 = 0.5;
-/// Waking a thread takes as long as some tile steps, so each must get at least this many.
-const LEAST_STEPS_PER_THREAD: usize = 100;
+/// Waking a thread takes tens of microseconds, so each must get at least this much work.
+const LEAST_WORK_PER_THREAD: Duration = Duration::from_micros(100);
 
 pub(crate) struct Samples {
     tiles: Vec<Tile>,
@@ -28,6 +29,8 @@ pub(crate) struct Samples {
     workspaces: Vec<Workspace>,
     /// The threads besides the caller's.
     helpers: Option<ThreadPool>,
+    /// The least time that a tile has taken. It decides how many threads run, and so no result.
+    tile_time: Option<Duration>,
     /// Per row of a tile, its weighted sum over the tiles.
     sums: Vec<Lanes>,
 }
@@ -58,8 +61,7 @@ impl Samples {
             None => (DEFAULT_SPREAD * input.limits.half_range() / unit(input)) as f32,
         };
         let tiles = settings.samples.div_ceil(LANES);
-        let worthwhile = (tiles * settings.horizon / LEAST_STEPS_PER_THREAD).clamp(1, tiles);
-        let threads = settings.threads.min(worthwhile);
+        let threads = settings.threads.min(tiles);
         let helpers =
             (threads > 1).then(|| ThreadPoolBuilder::new().num_threads(threads - 1).build());
         let refused = |error| Error::invalid("the threads", format!("could not start: {error}"));
@@ -69,6 +71,7 @@ impl Samples {
             spreads: task.inputs.iter().enumerate().map(spread).collect(),
             workspaces: (0..threads).map(|_| problem.workspace()).collect(),
             helpers: helpers.transpose().map_err(refused)?,
+            tile_time: None,
             sums: rows,
         })
     }
@@ -76,6 +79,7 @@ impl Samples {
     /// Makes room for costs that were added to the problem.
     pub(crate) fn refit(&mut self, problem: &Problem) {
         self.workspaces.fill_with(|| problem.workspace());
+        self.tile_time = None;
     }
 
     pub(crate) fn seed(&mut self, seed: u64) {
@@ -85,24 +89,35 @@ impl Samples {
 
     /// Draws every sample afresh and evaluates it.
     pub(crate) fn run(&mut self, problem: &Problem) {
+        let threads = self.worthwhile_threads();
         let jobs = self.tiles.iter_mut().zip(&mut self.outcomes);
-        let (spreads, (own, others)) = (&self.spreads, self.workspaces.split_at_mut(1));
+        let (spreads, (own, others)) = (&self.spreads, self.workspaces[..threads].split_at_mut(1));
         let Some(helpers) = &self.helpers else {
             return jobs
                 .for_each(|(tile, outcome)| *outcome = tile.run(problem, spreads, &mut own[0]));
         };
-        // The caller works too, and each thread takes the next tile, so a late one delays nobody.
+        // The caller works too, and each thread takes the next tile, so a late one takes fewer.
         let jobs = Mutex::new(jobs);
         let next = || jobs.lock().unwrap_or_else(PoisonError::into_inner).next();
         let drain = |work: &mut Workspace| {
+            let (start, mut count) = (Instant::now(), 0);
             while let Some((tile, outcome)) = next() {
                 *outcome = tile.run(problem, spreads, work);
+                count += 1;
             }
+            start.elapsed().checked_div(count)
         };
-        helpers.in_place_scope(|scope| {
-            others.iter_mut().for_each(|work| scope.spawn(|_| drain(work)));
-            drain(&mut own[0]);
+        let tile_time = helpers.in_place_scope(|scope| {
+            others.iter_mut().for_each(|work| scope.spawn(|_| _ = drain(work)));
+            drain(&mut own[0])
         });
+        self.tile_time = self.tile_time.into_iter().chain(tile_time).min();
+    }
+
+    fn worthwhile_threads(&self) -> usize {
+        let shares = |time: Duration| time.div_duration_f64(LEAST_WORK_PER_THREAD);
+        let shares = self.tile_time.map_or(f64::INFINITY, shares) * self.tiles.len() as f64;
+        (shares as usize).clamp(1, self.workspaces.len())
     }
 
     /// Writes the weighted average of the deviations.

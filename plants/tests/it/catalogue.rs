@@ -34,7 +34,7 @@ fn lanes_agree_with_the_simulator() {
         let mut scratch = vec![Lanes::ZERO; rollout.scratch_len()];
         rollout.prepare(start, &mut origin);
         rollout.start(&mut state, &mut scratch);
-        (0..STEPS).for_each(|_| rollout.advance(&drive, &mut state, &mut scratch));
+        (0..STEPS).for_each(|step| rollout.advance(step, &drive, &mut state, &mut scratch));
         let scales = plant.scales();
         for (lane, episode) in log.iter().enumerate() {
             let exact = hold(&*plant, start, episode.drives().row(0), STEPS);

@@ -4,9 +4,10 @@
 //! and its ragged edge vanish. Tiles of a few rows of `a` times that strip are summed in registers.
 
 use pulp::bytemuck::{cast_slice, cast_slice_mut};
-use pulp::{Arch, Simd, WithSimd};
+use pulp::{Simd, WithSimd};
 
 use super::View;
+use crate::lanes::arch;
 
 /// The rows of `b` in a strip: enough to hide the update of the result, and cheap to clear.
 const STRIP_DEPTH: usize = 64;
@@ -25,7 +26,7 @@ pub(super) enum Part {
 /// `out += scale·a·b`, where `out` holds the result's rows with no padding.
 pub(super) fn accumulate(out: &mut [f64], scale: f64, a: View, b: View, part: Part) {
     assert_eq!(a.cols(), b.rows(), "the inner sizes of a product do not agree");
-    Arch::new().dispatch(Product { out, scale, a, b, part });
+    arch().dispatch(Product { out, scale, a, b, part });
 }
 
 struct Product<'a> {

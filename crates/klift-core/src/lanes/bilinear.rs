@@ -2,9 +2,7 @@
 
 use std::sync::OnceLock;
 
-use pulp::Arch;
-
-use super::product::Packed;
+use super::LaneMap;
 use crate::dense::dot;
 use crate::{Lanes, Matrix, Real};
 
@@ -17,7 +15,7 @@ pub struct BilinearMap {
     weights: Matrix,
     /// Per block, how many leading entries of `z` it reads.
     reach: Vec<usize>,
-    packed: Packed,
+    packed: LaneMap,
     /// Each block transposed, built when the first derivative is asked for.
     transposed: OnceLock<Box<Self>>,
 }
@@ -30,13 +28,13 @@ impl BilinearMap {
     pub fn new(weights: Matrix, factors: usize) -> Self {
         let width = weights.cols() / (factors + 1);
         assert!(width > 0 && width * (factors + 1) == weights.cols(), "columns must form blocks");
-        let used = |block: usize| -> Vec<usize> {
-            let nonzero = |entry| weights.column(block * width + 1 + entry).any(|w| w != 0.0);
-            (0..width - 1).filter(|&entry| nonzero(entry)).collect()
+        let reach = |block: usize| {
+            let used = |&col: &usize| weights.column(block * width + col).any(|w| w != 0.0);
+            (1..width).rfind(used).unwrap_or(0)
         };
-        let used: Vec<Vec<usize>> = (0..=factors).map(used).collect();
-        let reach = used.iter().map(|entries| entries.last().map_or(0, |last| last + 1)).collect();
-        Self { packed: Packed::new(&weights, used), weights, reach, transposed: OnceLock::new() }
+        let reach = (0..=factors).map(reach).collect();
+        let packed = LaneMap::new(&weights, factors, &Vec::from_iter(0..weights.rows()));
+        Self { packed, weights, reach, transposed: OnceLock::new() }
     }
 
     /// `W`.
@@ -87,8 +85,9 @@ impl BilinearMap {
         }
     }
 
+    #[inline]
     pub(crate) fn apply_lanes(&self, factors: &[Lanes], vector: &[Lanes], out: &mut [Lanes]) {
-        self.packed.apply(Arch::new(), factors, vector, out);
+        self.packed.apply(factors, vector, out);
     }
 }
 

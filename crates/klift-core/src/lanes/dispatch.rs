@@ -1,6 +1,26 @@
 //! Choosing the instruction set at run time.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use pulp::{Arch, Simd, WithSimd};
+
+static FORGOES_AVX512: AtomicBool = AtomicBool::new(false);
+
+/// Makes this whole process use AVX2 where it could use AVX-512, to see how a lesser processor fares.
+/// Call it before any other work.
+pub fn forgo_avx512() {
+    FORGOES_AVX512.store(true, Ordering::Relaxed);
+}
+
+/// The instruction set in use.
+#[inline]
+pub(crate) fn arch() -> Arch {
+    match Arch::new() {
+        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+        Arch::V4(wide) if FORGOES_AVX512.load(Ordering::Relaxed) => Arch::V3(*wide),
+        widest => widest,
+    }
+}
 
 /// The instruction set that a [`vectorize`]d closure is being compiled for.
 #[derive(Clone, Copy, Debug)]
@@ -43,7 +63,7 @@ pub fn vectorize<T>(kernel: impl FnOnce(Cpu) -> T) -> T {
         }
     }
 
-    Arch::new().dispatch(Kernel(kernel))
+    arch().dispatch(Kernel(kernel))
 }
 
 /// The name of the instruction set that [`vectorize`] picks on this processor.
@@ -58,7 +78,7 @@ pub fn instruction_set() -> &'static str {
         }
     }
 
-    match Arch::new().dispatch(Width) {
+    match arch().dispatch(Width) {
         16 => "AVX-512",
         8 => "AVX2",
         4 if cfg!(target_arch = "aarch64") => "NEON",

@@ -33,11 +33,16 @@ pub fn wrap_angle(x: f32) -> f32 {
 /// The sine and cosine, accurate up to about 10,000 radians.
 #[inline(always)]
 pub fn sin_cos(cpu: Cpu, x: f32) -> (f32, f32) {
+    let rounded = cpu.mul_add(x, 1.0 / FRAC_PI_2, ROUNDER);
+    let r = reduce(cpu, x, rounded - ROUNDER, std::f64::consts::FRAC_PI_2);
+    sin_cos_in_quadrant(cpu, r, rounded.to_bits())
+}
+
+/// The sine and cosine of `r + quadrant·π/2`, for an `r` within ±π/4.
+#[inline(always)]
+pub fn sin_cos_in_quadrant(cpu: Cpu, r: f32, quadrant: u32) -> (f32, f32) {
     const SINE: [f32; 4] = [-1.0 / 6.0, 1.0 / 120.0, -1.0 / 5040.0, 1.0 / 362_880.0];
     const COSINE: [f32; 5] = [1.0, -1.0 / 2.0, 1.0 / 24.0, -1.0 / 720.0, 1.0 / 40_320.0];
-    let rounded = cpu.mul_add(x, 1.0 / FRAC_PI_2, ROUNDER);
-    let quadrant = rounded.to_bits();
-    let r = reduce(cpu, x, rounded - ROUNDER, std::f64::consts::FRAC_PI_2);
     let sin = cpu.mul_add(cpu.polynomial(r * r, SINE), r * r * r, r);
     let cos = cpu.polynomial(r * r, COSINE);
     let (sin, cos) = if quadrant & 1 == 0 { (sin, cos) } else { (cos, sin) };

@@ -2,7 +2,7 @@
 //!
 //! There is one source for every instruction set (AVX-512, AVX2, NEON, portable). [`vectorize`]
 //! compiles a closure for each and picks one at run time; plain loops over [`Lanes`] inside it
-//! become vector instructions. Only the products of [`BilinearMap`] and [`WeightGradient`] name
+//! become vector instructions. Only the products of [`LaneMap`] and [`WeightGradient`] name
 //! vectors themselves.
 
 mod bilinear;
@@ -11,8 +11,12 @@ pub mod math;
 mod number;
 mod outer;
 mod product;
+mod underflow;
 
 pub use bilinear::BilinearMap;
-pub use dispatch::{Cpu, instruction_set, vectorize};
+pub(crate) use dispatch::arch;
+pub use dispatch::{Cpu, forgo_avx512, instruction_set, vectorize};
 pub use number::{LANES, Lanes, add};
 pub use outer::WeightGradient;
+pub use product::LaneMap;
+pub use underflow::{flush, flush_decayed};

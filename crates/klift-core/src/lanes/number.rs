@@ -1,5 +1,6 @@
 //! A tile of samples as one number.
 
+use std::f32::consts::FRAC_PI_4;
 use std::ops::{Add, AddAssign, Div, Mul, MulAssign, Neg, Sub, SubAssign};
 
 use super::{BilinearMap, math, vectorize};
@@ -148,13 +149,21 @@ impl Real for Lanes {
         on_every_lane!(tanh(self))
     }
 
+    #[inline]
     fn sin_cos(self) -> (Self, Self) {
         vectorize(
             #[inline(always)]
             |cpu| {
                 let (mut sin, mut cos) = (Self::ZERO, Self::ZERO);
-                for lane in 0..LANES {
-                    (sin[lane], cos[lane]) = math::sin_cos(cpu, self[lane]);
+                // A tick's turn is nearly always small, and then needs no reduction.
+                if self.0.iter().fold(true, |small, x| small & (x.abs() < FRAC_PI_4)) {
+                    for lane in 0..LANES {
+                        (sin[lane], cos[lane]) = math::sin_cos_in_quadrant(cpu, self[lane], 0);
+                    }
+                } else {
+                    for lane in 0..LANES {
+                        (sin[lane], cos[lane]) = math::sin_cos(cpu, self[lane]);
+                    }
                 }
                 (sin, cos)
             },
@@ -174,6 +183,7 @@ impl Real for Lanes {
         function.lanes(arguments, results);
     }
 
+    #[inline]
     fn apply(map: &BilinearMap, factors: &[Self], vector: &[Self], out: &mut [Self]) {
         map.apply_lanes(factors, vector, out);
     }

@@ -1,7 +1,8 @@
 //! Sums of outer products over lanes: the gradient of a [`BilinearMap`](super::BilinearMap)'s weights.
 
-use pulp::{Arch, Simd, WithSimd};
+use pulp::{Simd, WithSimd};
 
+use super::dispatch::arch;
 use super::{LANES, Lanes};
 use crate::Real;
 
@@ -30,14 +31,14 @@ impl WeightGradient {
 
     /// Adds one use of `W`, where `adjoint` is the gradient with respect to `out`.
     pub fn add(&mut self, factors: &[Lanes], vector: &[Lanes], adjoint: &[Lanes]) {
-        Arch::new().dispatch(Add { gradient: self, factors, vector, adjoint });
+        arch().dispatch(Add { gradient: self, factors, vector, adjoint });
     }
 
     /// Writes the gradient row after row at the head of `out`, returns the rest of `out`, and
     /// starts again from 0.
     pub fn take<'a>(&mut self, out: &'a mut [f64]) -> &'a mut [f64] {
         let (out, rest) = out.split_at_mut(self.rows * self.columns.len());
-        Arch::new().dispatch(Take { gradient: self, out });
+        arch().dispatch(Take { gradient: self, out });
         rest
     }
 }

@@ -81,8 +81,8 @@ fn a_users_rollout_keeps_micrometres_a_thousand_kilometres_out() {
     let (mut state, mut scratch) = ([Lanes::ZERO; 2], vec![Lanes::ZERO; rollout.scratch_len()]);
     rollout.prepare(&exact, &mut origin);
     rollout.start(&mut state, &mut scratch);
-    for _ in 0..20 {
-        rollout.advance(&[Lanes::constant(0.5)], &mut state, &mut scratch);
+    for step in 0..20 {
+        rollout.advance(step, &[Lanes::constant(0.5)], &mut state, &mut scratch);
         Rover.step(&exact.clone(), &[0.5], &mut exact);
     }
     for index in 0..2 {

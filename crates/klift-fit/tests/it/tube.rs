@@ -80,7 +80,7 @@ fn lanes_carry_the_same_radius_and_the_file_keeps_it() {
         for (row, step) in tube_errors(&model, &envelope, episode, 0, STEPS).iter().enumerate() {
             let drive =
                 [0, 1].map(|input| Lanes::from_fn(|_| episode.drives()[(row, input)] as f32));
-            rollout.advance(&drive, &mut state, &mut scratch);
+            rollout.advance(row, &drive, &mut state, &mut scratch);
             assert!((f64::from(rollout.tube_radius(&scratch)[9]) / step.radius - 1.0).abs() < 1e-4);
         }
     }

@@ -48,7 +48,10 @@ impl System for WithTube {
     }
 
     fn rollout(&self) -> Box<dyn Rollout> {
-        Box::new(TubeRollout { path: ModelRollout::new(&self.envelope.model), tube: self.clone() })
+        Box::new(TubeRollout {
+            path: ModelRollout::keeping_lift(&self.envelope.model),
+            tube: self.clone(),
+        })
     }
 }
 
@@ -59,6 +62,10 @@ struct TubeRollout {
 }
 
 impl Rollout for TubeRollout {
+    fn focus(&mut self, read: &[bool], horizon: usize) {
+        self.path.focus(read, horizon);
+    }
+
     fn scratch_len(&self) -> usize {
         1 + self.path.scratch_len()
     }
@@ -72,14 +79,14 @@ impl Rollout for TubeRollout {
         self.path.start(state, &mut scratch[1..]);
     }
 
-    fn advance(&self, drive: &[Lanes], state: &mut [Lanes], scratch: &mut [Lanes]) {
+    fn advance(&self, step: usize, drive: &[Lanes], state: &mut [Lanes], scratch: &mut [Lanes]) {
         let Some((radius, memory)) = scratch.split_first_mut() else { return };
         let (envelope, sizes) = (&self.tube.envelope, self.tube.envelope.model.sizes);
         vectorize(
             #[inline(always)]
             |_| {
                 let size = padded_norm(&memory[..sizes.lifted]);
-                self.path.advance(drive, state, memory);
+                self.path.advance(step, drive, state, memory);
                 *radius = envelope.grow(*radius, size, &memory[sizes.lifted..][..sizes.factors]);
             },
         );

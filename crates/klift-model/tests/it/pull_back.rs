@@ -118,7 +118,7 @@ fn features_saturate_for_everyone_and_stops_act_in_prediction_alone() {
         let mut scratch = vec![Lanes::ZERO; rollout.scratch_len()];
         rollout.prepare(&[x], &mut next);
         rollout.start(&mut state, &mut scratch);
-        rollout.advance(&[Lanes::constant(u)], &mut state, &mut scratch);
+        rollout.advance(0, &[Lanes::constant(u)], &mut state, &mut scratch);
         assert!((next[0] + f64::from(state[0][0]) - planned).abs() < 1e-5);
     }
 }

@@ -19,9 +19,11 @@ fn far_window() -> Vec<f64> {
 #[test]
 fn lanes_agree_with_a_plain_f64_rollout_and_do_not_allocate() {
     let drive = |lane: usize, step: usize| [wobble(lane, step), wobble(step, lane + 1)];
-    for form in FORMS {
+    let readings = [[true; 3], [true, false, false], [false, true, false], [false, false, true]];
+    for (form, read) in FORMS.into_iter().flat_map(|form| readings.map(|read| (form, read))) {
         let (model, window) = (rich_model(form), far_window());
         let (mut rollout, mut origin) = (model.rollout(), [0.0; 3]);
+        rollout.focus(&read, 30);
         let (mut state, mut scratch) = ([Lanes::ZERO; 3], vec![Lanes::ZERO; rollout.scratch_len()]);
         let allocations = allocation_counter::measure(|| {
             rollout.prepare(&window, &mut origin);
@@ -29,7 +31,7 @@ fn lanes_agree_with_a_plain_f64_rollout_and_do_not_allocate() {
             for step in 0..30 {
                 let drives =
                     [0, 1].map(|index| Lanes::from_fn(|lane| drive(lane, step)[index] as f32));
-                rollout.advance(&drives, &mut state, &mut scratch);
+                rollout.advance(step, &drives, &mut state, &mut scratch);
             }
         });
         assert_eq!(allocations.count_total, 0);
@@ -39,9 +41,41 @@ fn lanes_agree_with_a_plain_f64_rollout_and_do_not_allocate() {
             (0..29).for_each(|step| _ = simulator.step(&drive(lane, step)));
             for (index, exact) in simulator.step(&drive(lane, 29)).iter().enumerate() {
                 let error = origin[index] + f64::from(rolled[index]) - exact;
-                assert!(error.abs() < 1e-5, "{form}: {error}");
+                assert!(error.abs() < 1e-5 || !read[index], "{form}: {error}");
             }
         }
+    }
+}
+
+/// Where each state of the linear model `x⁺ = Ax + u` is after some steps from `start` under `u = 0`.
+fn coast(a: &Matrix, start: &[f64], read: &[bool], steps: usize) -> (Vec<Lanes>, Vec<Lanes>) {
+    let signals = Signals::new((0..a.rows()).map(|state| format!("x{state}")), ["u"], 1.0);
+    let b = Matrix::from_fn(a.rows(), 1, |_, _| 1.0);
+    let mut rollout = Model::from_matrices(signals, a, &b, &[]).unwrap().rollout();
+    rollout.focus(read, steps);
+    let mut state = vec![Lanes::ZERO; a.rows()];
+    let mut scratch = vec![Lanes::ZERO; rollout.scratch_len()];
+    rollout.prepare(start, &mut vec![0.0; a.rows()]);
+    rollout.start(&mut state, &mut scratch);
+    (0..steps).for_each(|step| rollout.advance(step, &[Lanes::ZERO], &mut state, &mut scratch));
+    (state, scratch)
+}
+
+#[test]
+fn a_state_that_is_read_feels_those_that_reach_it_only_through_others() {
+    // A chain x₂ → x₁ → x₀, beside an x₃ that would overflow if it were computed.
+    let mut a = Matrix::diagonal(&[1.0, 1.0, 1.0, 1e10]);
+    (a[(0, 1)], a[(1, 2)]) = (1.0, 1.0);
+    let (state, scratch) = coast(&a, &[0.0, 0.0, 1.0, 1.0], &[true, false, false, false], 100);
+    assert_eq!(state[0][0], 100.0 * 99.0 / 2.0);
+    assert!(scratch.iter().all(|lanes| lanes[0].is_finite()));
+}
+
+#[test]
+fn decaying_states_do_not_linger_among_subnormal_numbers() {
+    for (pole, start, steps) in [(0.6, 1.0, 400), (0.9, 1e-30, 200), (0.999, 1e-40, 5)] {
+        let (_, scratch) = coast(&Matrix::diagonal(&[pole]), &[start], &[true], steps);
+        assert!(!scratch.iter().any(|lanes| lanes[0].is_subnormal()), "pole {pole}");
     }
 }
 

@@ -51,6 +51,10 @@ impl Tracking {
         self.weighted.clear();
     }
 
+    pub(crate) fn reads(&self, state: usize) -> bool {
+        self.terminal.is_some() || self.weighted.iter().any(|weighted| weighted.state == state)
+    }
+
     /// What must be added to a lane's sum to give its true cost.
     pub(crate) fn shared(&self) -> f64 {
         self.shared
@@ -103,21 +107,23 @@ impl Tracking {
 
     #[inline(always)]
     pub(crate) fn add(&self, cpu: Cpu, step: &Step<Lanes>, sum: &mut Lanes) {
-        let terms = &self.terms[step.index * self.weighted.len()..];
+        let (terms, mut stage) = (&self.terms[step.index * self.weighted.len()..], Lanes::ZERO);
         for (weighted, &Term { anchor, slope, weight }) in self.weighted.iter().zip(terms) {
             let state = &step.state[weighted.state];
             if weighted.angle {
                 for lane in 0..LANES {
                     let error = math::wrap_angle(state[lane] - anchor);
-                    sum[lane] = cpu.mul_add(weight * error, error, sum[lane]);
+                    stage[lane] = cpu.mul_add(weight * error, error, stage[lane]);
                 }
             } else {
                 for lane in 0..LANES {
                     let offset = state[lane] - anchor;
-                    sum[lane] = cpu.mul_add(cpu.mul_add(weight, offset, slope), offset, sum[lane]);
+                    stage[lane] =
+                        cpu.mul_add(cpu.mul_add(weight, offset, slope), offset, stage[lane]);
                 }
             }
         }
+        *sum += stage;
         if let Some(matrix) = self.terminal.as_ref().filter(|_| step.is_last()) {
             *sum += quadratic_form(matrix, step) * step.frame.discounts[step.index];
         }

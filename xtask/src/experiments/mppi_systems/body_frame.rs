@@ -79,9 +79,9 @@ impl Rollout for TurnedRollout {
         state.copy_from_slice(&turned(motion, self.heading));
     }
 
-    fn advance(&self, drive: &[Lanes], state: &mut [Lanes], scratch: &mut [Lanes]) {
+    fn advance(&self, step: usize, drive: &[Lanes], state: &mut [Lanes], scratch: &mut [Lanes]) {
         let (motion, scratch) = scratch.split_at_mut(POSE);
-        self.body.advance(drive, motion, scratch);
+        self.body.advance(step, drive, motion, scratch);
         state.copy_from_slice(&turned(motion, self.heading));
     }
 }
