@@ -93,10 +93,10 @@ impl Rollout for ModelRollout {
             #[inline(always)]
             |cpu| match &self.method {
                 Method::Step(stepper) => {
-                    stepper.advance(cpu, &self.model, step, drive, state, scratch)
+                    stepper.advance(cpu, &self.model, step, drive, state, scratch);
                 }
                 Method::Convolve(response) => {
-                    response.advance(&self.model, step, drive, state, scratch)
+                    response.advance(&self.model, step, drive, state, scratch);
                 }
             },
         );
