@@ -5,6 +5,8 @@ use klift_core::{Interval, Signals, System, Task};
 use crate::{Excitation, Region};
 
 const DEFAULT_EPISODE_STEPS: usize = 200;
+/// The default tolerance, as a share of each state's scale.
+const TOLERANCE_SHARE: f64 = 0.05;
 
 /// A simulated machine with its standard task.
 ///
@@ -35,6 +37,12 @@ pub trait Plant: System {
     /// share of it. By default it is the box that excitation starts from.
     fn scales(&self) -> Vec<f64> {
         self.excitation().start.bounds.iter().map(|bound| bound.half_range()).collect()
+    }
+
+    /// Per state, how near its target it must end for a run to have
+    /// [succeeded](crate::Run::succeeded). By default it is 5% of its scale.
+    fn tolerances(&self) -> Vec<f64> {
+        self.scales().iter().map(|scale| TOLERANCE_SHARE * scale).collect()
     }
 
     /// Whether the machine has fallen or run away. A state that is not finite always counts.

@@ -21,6 +21,8 @@ const INPUT_LIMITS: [f64; 4] = [6.0, 0.2, 0.2, 0.1];
 /// Newtons of thrust at an input of 0: the weight of the standard mass.
 const HOVER_THRUST: f64 = GRAVITY;
 const GOAL: [f64; 3] = [1.0, 1.0, 0.5];
+/// How far from the origin an episode may start, along each axis.
+const START_OFFSET: f64 = 0.5;
 /// Weights on the position, the velocity, the entries of `R − I` and the body rates.
 const BLOCK_WEIGHTS: [f64; 4] = [4.0, 0.6, 1.0, 0.05];
 /// The cost of an input at its limit.
@@ -116,7 +118,7 @@ impl Plant for Quadrotor {
     }
 
     fn start(&self) -> Region {
-        Region::around(&Self::hover([0.0; 3]), &[0.0; STATES.len()])
+        Region::around(&Self::hover([0.0; 3]), &per_state([START_OFFSET, 0.0, 0.0, 0.0]))
     }
 
     fn excitation(&self) -> Excitation {

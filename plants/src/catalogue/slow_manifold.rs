@@ -9,6 +9,8 @@ use crate::{Excitation, Plant, Region, runge_kutta};
 const DT: f64 = 0.05;
 const INPUT_LIMIT: f64 = 30.0;
 const START: [f64; 2] = [3.0, 3.0];
+/// No input moves `x₁`, and the cheapest `x₂` is about `x₁²/2`, which is up to 0.75 late in an episode.
+const TOLERANCES: [f64; 2] = [f64::INFINITY, 1.0];
 
 /// `ẋ₁ = μ x₁`, `ẋ₂ = λ (x₂ − x₁²) + u`, which is linear in `(x₁, x₂, x₁²)`. The task is to reach
 /// the origin, where a controller that knows the lift beats one from the linearisation.
@@ -53,6 +55,10 @@ impl Plant for SlowManifold {
 
     fn excitation(&self) -> Excitation {
         Excitation::new(&self.task(), self.start()).episodes(500).steps(10).hold(0.0)
+    }
+
+    fn tolerances(&self) -> Vec<f64> {
+        TOLERANCES.to_vec()
     }
 
     fn has_failed(&self, state: &[f64]) -> bool {

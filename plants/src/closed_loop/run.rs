@@ -4,6 +4,11 @@ use std::time::Duration;
 
 use klift_core::{Controller, Episode, Matrix, Signals, Status};
 
+use crate::Plant;
+
+/// A run must be on target over the last of this many parts of it.
+const PARTS: usize = 10;
+
 /// One closed-loop episode. Columns are in the plant's order.
 #[derive(Clone, Debug)]
 pub struct Run {
@@ -71,6 +76,19 @@ impl Run {
     /// Whether the plant failed at any time.
     pub fn failed(&self) -> bool {
         !self.failures.is_empty()
+    }
+
+    /// Whether `plant` never failed, and every weighted state stayed within its
+    /// [tolerance](Plant::tolerances) of its target over the last tenth of the run.
+    pub fn succeeded(&self, plant: &dyn Plant) -> bool {
+        let tolerances = plant.tolerances();
+        let is_on_target = |row: usize| {
+            self.signals.states.iter().enumerate().all(|(index, kind)| {
+                let (state, target) = (self.states[(row, index)], self.targets[(row, index)]);
+                target.is_nan() || kind.difference(state, target).abs() <= tolerances[index]
+            })
+        };
+        !self.failed() && (self.steps() - self.steps() / PARTS..=self.steps()).all(is_on_target)
     }
 
     /// The true state after the last tick.

@@ -52,6 +52,16 @@ fn trajectory_cost_and_settling_match_the_geometric_series() {
 }
 
 #[test]
+fn success_is_staying_within_the_tolerance_to_the_end() {
+    // The level's scale is 2, so its tolerance is 0.1. A load leaves an offset of twice itself.
+    let loaded = |load| run(from_one(60).disturb(Site::Input, Disturbance::Constant(vec![load])));
+    assert!(loaded(0.049).succeeded(&TANK) && !loaded(0.051).succeeded(&TANK));
+    let mut strayed = run(from_one(60));
+    strayed.states[(55, 0)] = 0.2;
+    assert!(!strayed.succeeded(&TANK));
+}
+
+#[test]
 fn a_load_leaves_an_offset_and_a_measured_disturbance_does_not() {
     let constant = |site| run(from_one(60).disturb(site, Disturbance::Constant(vec![0.3])));
     assert_close(&constant(Site::Input).final_state()[..1], &[0.6], 1e-12);
