@@ -1,9 +1,11 @@
 //! Tests of the public interface, on machines written here.
 
+mod horizon;
 mod inputs;
 mod machines;
 mod safety;
 mod ticks;
+mod tube;
 mod untuned;
 
 use klift_core::{Dynamics, Status, Supervisor, Task};

@@ -48,7 +48,15 @@ fn build(request: &mut Request) -> Result<Box<dyn Controller>, Error> {
     }
     let with_tube = read_tube(file, machine)?;
     let system = with_tube.as_ref().map_or(machine.system(), |model| model);
+    let asked = settings.horizon;
     let mppi = Mppi::new(system, task, settings).map_err(|error| file.refused(error))?;
+    if file.has("horizon") && mppi.horizon() < asked {
+        request.warnings.push(format!(
+            "`horizon` is cut from {asked} to {} steps, since the target is so unstable that longer \
+             samples all fall over; set `terminal_weight` to keep it",
+            mppi.horizon()
+        ));
+    }
     Ok(Box::new(match read_parking(file, task)? {
         Some(parking) => mppi.with_state_cost("parking", parking),
         None => mppi,

@@ -1,7 +1,7 @@
 //! Task files: defaults, warnings and refusals.
 
 use klift_core::{Fallback, Initial, Interval, Status, System};
-use klift_plants::Unicycle;
+use klift_plants::{Pendulum, Unicycle};
 use klift_workflow::TaskFile;
 
 use crate::{assert_mentions, lag, set_up};
@@ -89,6 +89,21 @@ fn one_word_switches_controllers_but_never_drops_an_obstacle() {
     assert_mentions(switched("").unwrap().warnings.join("\n"), &["`samples`", "lqr"]);
     let refusal = switched("[[obstacle]]\ncentre = [0, 0]\nradius = 1").err().unwrap();
     assert_mentions(refusal, &["`obstacle`", "lqr", "mppi"]);
+}
+
+#[test]
+fn a_horizon_that_was_asked_for_and_is_cut_draws_a_warning() {
+    let warnings = |lines| {
+        let task = format!(
+            "controller = 'mppi'\nmodel = 'oracle'\n{lines}\n\
+             state.theta.weight = 1\ninput.torque.limits = [-2, 2]"
+        );
+        task.parse::<TaskFile>().unwrap().set_up_for(&Pendulum::default()).unwrap().warnings
+    };
+    assert_mentions(warnings("horizon = 100").concat(), &["`horizon` is cut from 100 to 32"]);
+    for lines in ["", "horizon = 30", "horizon = 100\nterminal_weight = 1"] {
+        assert_eq!(warnings(lines), [""; 0], "{lines}");
+    }
 }
 
 #[test]
