@@ -1,14 +1,12 @@
 //! The error tube: whether it contains held-out errors, and how loosely.
 
 use klift_core::{Episode, Interval, Matrix};
-use klift_fit::{
-    Structure, TubeError, calibrate_tube, covering_bound, least_squares, least_squares_bound,
-    tube_errors,
-};
-use klift_model::{Envelope, ErrorBound, Form, Model, Recursion};
+use klift_fit::{TubeError, calibrate_tube, covering_bound, least_squares_bound, tube_errors};
+use klift_model::{Envelope, ErrorBound, Form, InputLift, Model, Recursion};
 use klift_plants::{Plant, Region, by_name};
 use klift_report::{Axis, Figure, Panel, Series};
 
+use super::learning::Logs;
 use crate::Result;
 use crate::experiment::statistics::{median, quantile};
 use crate::experiment::{Cell, Context, Experiment, Judge, Outcome, Table};
@@ -19,14 +17,19 @@ pub(super) const EXPERIMENT: Experiment =
 const HELD_OUT_STEPS: usize = 82_000;
 const CALIBRATION_RUNS: usize = 1000;
 /// The logs for training, calibration and testing.
-const SEEDS: [u64; 3] = [0, 1, 2];
+const SEEDS: [u64; 3] = [0, 100, 200];
 
 const PUBLISHED: &str = "least squares, paper's recursion";
 const CONFORMAL: &str = "conformal";
 
-/// A plant, its dictionary, and its planning horizon.
-type Case = (&'static str, &'static str, usize);
-const CASES: [Case; 2] = [("unicycle", "none", 40), ("drone", "none", 15)];
+/// A plant, its lifted size if its dictionary is deep, and its planning horizon.
+type Case = (&'static str, Option<usize>, usize);
+const CASES: [Case; 4] = [
+    ("unicycle", None, 40),
+    ("unicycle", Some(8), 40),
+    ("drone", None, 15),
+    ("drone", Some(13), 15),
+];
 
 /// One tube, with its errors on each held-out run.
 struct Trial {
@@ -36,36 +39,40 @@ struct Trial {
 }
 
 fn run(context: &Context) -> Result<Outcome> {
-    let steps = context.size(HELD_OUT_STEPS, HELD_OUT_STEPS / 20);
-    let trials = context.each("tubes", &CASES, |&case| try_tubes(case, steps))?;
+    let trials = context.each("tubes", &CASES, |&case| try_tubes(context, case))?;
     let columns =
         ["model and tube", "c_z", "c_u", "steps outside", "runs outside", "radius ÷ error"];
     let mut table = Table::new("Held-out violations and tightness", columns);
     let mut figure =
         Figure::new("The median radius and the true lifted error of a bilinear model").columns(2);
-    for ((plant, lift, _), trials) in CASES.into_iter().zip(&trials) {
+    for ((plant, size, _), trials) in CASES.into_iter().zip(&trials) {
+        let model = size
+            .map_or(format!("{plant}, no features"), |size| format!("{plant}, deep, N = {size}"));
         for trial in trials {
-            table.row(format!("{plant}, lift {lift}: {}", trial.name), cells(trial));
+            table.row(format!("{model}: {}", trial.name), cells(trial));
         }
-        figure = figure.with(panel(trials).title(format!("{plant}, lift {lift}")));
+        figure = figure.with(panel(trials).title(model));
     }
     table.note(format!(
         "Calibrated on {CALIBRATION_RUNS} fresh runs. The covering constants also see each of their \
          states with a zero input and with a corner input, and are widened by a quarter. The ratio is \
          the median at the last step. The conformal tube aims to contain 99% of runs. All are \
-         empirical envelopes."
+         empirical envelopes. On a deep dictionary the two recursions grow too wide to plan with."
     ));
     Ok(Outcome::default().table(table).figure("radius", figure))
 }
 
-fn try_tubes((plant, lift, horizon): Case, held_out_steps: usize) -> Result<Vec<Trial>> {
+fn try_tubes(context: &Context, (plant, size, horizon): Case) -> Result<Vec<Trial>> {
     let plant = by_name(plant)?;
     let log = |runs, seed| plant.excitation().episodes(runs).steps(horizon).record(&*plant, seed);
-    let structure = Structure { lift: lift.parse()?, ..Structure::new(Form::Bilinear) };
-    let training = plant.excitation().record(&*plant, SEEDS[0])?;
-    let model = least_squares(&plant.describe(), &training, &structure)?.model;
-    let calibration = log(CALIBRATION_RUNS, SEEDS[1])?;
-    let held_out = log(held_out_steps.div_ceil(horizon), SEEDS[2])?;
+    let logs = Logs::record(context, &*plant, &plant.excitation(), SEEDS[0])?;
+    let model = match size {
+        Some(size) => logs.deep(Form::Bilinear, size)?,
+        None => logs.fixed(Form::Bilinear, "none", InputLift::None)?,
+    };
+    let calibration = log(context.size(CALIBRATION_RUNS, CALIBRATION_RUNS / 4), SEEDS[1])?;
+    let held_out =
+        log(context.size(HELD_OUT_STEPS, HELD_OUT_STEPS / 20).div_ceil(horizon), SEEDS[2])?;
     let covering = cover(&*plant, &model, &calibration)?;
     let trial = |(name, bound, recursion)| {
         let tube =

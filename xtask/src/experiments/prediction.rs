@@ -1,7 +1,6 @@
 //! Open-loop prediction errors, for the experiments that compare models.
 
 use klift_core::Episode;
-use klift_core::dense::norm;
 use klift_fit::{Structure, least_squares};
 use klift_model::{Form, InputLift, Model};
 use klift_plants::Plant;
@@ -27,7 +26,12 @@ pub(super) fn output_distance(plant: &dyn Plant, state: &[f64], other: &[f64]) -
     let kinds = plant.describe().states;
     let near = |index: usize| state[index] + kinds[index].difference(other[index], state[index]);
     let other = plant.output(&(0..state.len()).map(near).collect::<Vec<_>>());
-    norm(&plant.output(state).iter().zip(other).map(|(a, b)| a - b).collect::<Vec<_>>())
+    distance(&plant.output(state), &other)
+}
+
+/// The Euclidean distance.
+pub(super) fn distance(point: &[f64], other: &[f64]) -> f64 {
+    point.iter().zip(other).map(|(a, b)| (a - b).powi(2)).sum::<f64>().sqrt()
 }
 
 /// The mean error in the plant's output `steps` ahead of the start of each episode that lasts so long.
@@ -37,10 +41,25 @@ pub(super) fn error_ahead(
     episodes: &[Episode],
     steps: usize,
 ) -> Result<f64> {
-    let error = |episode: &Episode| {
+    let distance = |state: &[f64], other: &[f64]| output_distance(plant, state, other);
+    Ok(errors_ahead(model, episodes, &[steps], distance)?[0])
+}
+
+/// For each of `steps`, the mean `distance` between the true and the predicted state so far ahead,
+/// over the episodes that last for all of them.
+pub(super) fn errors_ahead(
+    model: &Model,
+    episodes: &[Episode],
+    steps: &[usize],
+    distance: impl Fn(&[f64], &[f64]) -> f64,
+) -> Result<Vec<f64>> {
+    let mut errors = vec![Vec::new(); steps.len()];
+    for episode in episodes.iter().filter(|episode| steps.iter().all(|&step| step < episode.len()))
+    {
         let predicted = model.predict(episode, 1)?;
-        Ok(output_distance(plant, episode.states().row(steps), predicted.row(steps)))
-    };
-    let long_enough = episodes.iter().filter(|episode| episode.len() > steps);
-    Ok(mean(&long_enough.map(error).collect::<Result<Vec<_>>>()?))
+        for (errors, &step) in errors.iter_mut().zip(steps) {
+            errors.push(distance(episode.states().row(step), predicted.row(step)));
+        }
+    }
+    Ok(errors.iter().map(|errors| mean(errors)).collect())
 }
