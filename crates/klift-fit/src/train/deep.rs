@@ -32,6 +32,9 @@ const STARTING_RIDGE: f64 = 0.1;
 const LATENT_WEIGHT: f64 = 0.02;
 /// A unit step moves an increment by this many times its starting error.
 const INCREMENT_SCALE: f64 = 10.0;
+/// More features than this take smaller steps. Adam moves every weight at once, so its effect on
+/// their matrix grows with their number, until one step makes every rollout run away.
+const FULL_STEP_FEATURES: f64 = 16.0;
 /// How far the regressors are left correlated. Features change, so they keep more of it.
 const LINEAR_DAMPING: f64 = 1e-4;
 const NONLINEAR_DAMPING: f64 = 1e-2;
@@ -186,7 +189,9 @@ fn objective(
     };
     weights.extend(deviations.iter().map(latent));
     let of_increments = ticks.misses(start).into_iter().map(|miss| INCREMENT_SCALE * miss.sqrt());
-    let scales = of_increments.chain(deviations).collect();
+    let crowding = (deviations.len() as f64 / FULL_STEP_FEATURES).max(1.0);
+    let of_features = deviations.iter().map(|deviation| deviation / crowding);
+    let scales = of_increments.chain(of_features).collect();
     let penalties = penalties(start, &columns, &samples, &ticks, DEFAULT_RIDGE);
     let damping =
         |column| if is_linear(start, column) { LINEAR_DAMPING } else { NONLINEAR_DAMPING };

@@ -49,6 +49,14 @@ fn learned_features_predict_far_better_than_random_ones() {
 }
 
 #[test]
+fn a_wide_dictionary_is_not_thrown_off_by_its_first_steps() {
+    let structure = Structure { lift: "deep:80".parse().unwrap(), ..deep(Form::Linear, 0) };
+    let model = trained(&structure, steps(100)).unwrap();
+    let score = validate(&model, &log(2), Some(HORIZON)).unwrap().score();
+    assert!(score < 0.2, "{score}");
+}
+
+#[test]
 fn a_relifted_network_learns_a_nonlinear_plant_from_one_long_noisy_run_in_any_unit() {
     let step = |x: f64, u: f64| 0.5 * x + 0.5 * (2.0 * x).cos() + 0.5 * u;
     let (signals, fresh) = (Signals::new(["x"], ["u"], 1.0), scalar_log(step, (2000, 1, 0.0), 2));
