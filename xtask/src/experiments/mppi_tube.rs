@@ -18,6 +18,8 @@ const HELD_OUT_STEPS: usize = 82_000;
 const CALIBRATION_RUNS: usize = 1000;
 /// The logs for training, calibration and testing.
 const SEEDS: [u64; 3] = [0, 100, 200];
+/// The range of the figure, which the recursions of a deep model soon leave.
+const SIZES_SHOWN: [f64; 2] = [5e-4, 100.0];
 
 const PUBLISHED: &str = "least squares, paper's recursion";
 const CONFORMAL: &str = "conformal";
@@ -145,7 +147,8 @@ fn panel(trials: &[Trial]) -> Panel {
     let error = |label, summary| {
         Series::line(label, over_runs(&trials[0], |step| step.lifted, summary)).dashed()
     };
-    Panel::new(Axis::new("horizon", "steps"), Axis::new("error or radius", "scaled").log())
+    let size = Axis::new("error or radius", "scaled").log().limits(SIZES_SHOWN[0], SIZES_SHOWN[1]);
+    Panel::new(Axis::new("horizon", "steps"), size)
         .with_all(trials.iter().map(radius))
         .with(error("true error, median", median))
         .with(error("true error, largest", |errors| quantile(errors, 1.0)))

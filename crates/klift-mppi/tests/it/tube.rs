@@ -41,8 +41,8 @@ impl Rollout for DoubtfulRollout {
         self.0.start(state, &mut scratch[1..]);
     }
 
-    fn advance(&self, drive: &[Lanes], state: &mut [Lanes], scratch: &mut [Lanes]) {
-        self.0.advance(drive, state, &mut scratch[1..]);
+    fn advance(&self, step: usize, drive: &[Lanes], state: &mut [Lanes], scratch: &mut [Lanes]) {
+        self.0.advance(step, drive, state, &mut scratch[1..]);
         scratch[0] = drive[0].square() + 1.0;
     }
 

@@ -17,7 +17,7 @@ const TUNING: Tuning = Tuning { samples: 2560, horizon: 65, spread: &[1.0], temp
 const DISCOUNT: f64 = 0.9;
 const UPRIGHT_ANGLE: f64 = 0.2;
 const HELD_SECONDS: f64 = 2.0;
-const RUNS_SHOWN: usize = 2;
+const RUNS_SHOWN: usize = 1;
 
 pub(super) fn run(context: &Context, predictions: &mut Predictions) -> Result<Outcome> {
     let plant = Pendulum::default();

@@ -2,12 +2,15 @@
 
 use std::ops::Range;
 
+use klift_core::local::LocalModel;
+use klift_core::{Matrix, System, Task};
 use klift_mppi::Terminal;
 use klift_plants::{ClosedLoop, Excitation, Plant, Quadrotor, Run};
 use klift_report::{Axis, Figure, Panel, Series};
+use klift_riccati::{Problem, lqr};
 
 use super::reaching::Reach;
-use super::study::{Case, Pair, Predictions, Rollout, Sampler, Study, Tuning};
+use super::study::{Case, Pair, Predictions, Rollout, Sampler, Study, Tuning, each};
 use crate::Result;
 use crate::experiment::{Cell, Context, Judge, Outcome};
 use crate::experiments::prediction::{distance, errors_ahead};
@@ -17,8 +20,9 @@ const TUNING: Tuning =
     Tuning { samples: 1500, horizon: 20, spread: &[1.8, 0.06, 0.06, 0.03], temperature: 0.5 };
 const GOALS: [[f64; 3]; 4] =
     [[1.0, 1.0, 0.5], [-1.5, 0.5, 1.0], [0.5, -1.5, -0.5], [-1.0, -1.0, 1.0]];
-/// Under the paper's sampler, a horizon of 0.4 s needs this weight on its last step.
-const PAPER_LAST_STEP_WEIGHT: f64 = 10.0;
+/// Per step beyond the horizon. No input moves the symmetric part of the rotation matrix, so with no
+/// discount the cost to go would be infinite.
+const TAIL_DISCOUNT: f64 = 0.98;
 const NEAR_GOAL: f64 = 0.1;
 
 /// Aggressive flight: ±69° of tilt, body rates in radians per second, and the steps predicted.
@@ -41,7 +45,8 @@ pub(super) fn run(context: &Context, predictions: &mut Predictions) -> Result<Ou
         trials: context.size(20, 1),
         near: NEAR_GOAL,
         note: "From hover to each of four goals, for 4 s. N = 24, K = 1500, T = 20, and a quadratic \
-               cost. The controller knows nothing but its model. The plant is analytic and its \
+               cost. Except under all defaults, it ends in the Riccati solution for the rollout's own \
+               Jacobian, so a controller knows nothing but its model. The plant is analytic and its \
                parameters are ours; the paper's runs in MuJoCo.",
     };
     let flights = reach.compare(context, &study, |case, seed| fly(&plant, case, seed), judge)?;
@@ -61,11 +66,27 @@ fn fly(plant: &Quadrotor, case: &Case, seed: u64) -> Result<(Run, Vec<f64>)> {
     let (mut task, goal) = (plant.task(), GOALS[seed as usize % GOALS.len()]);
     task.states.iter_mut().zip(goal).for_each(|(state, target)| state.target = target);
     let mut settings = case.settings(&TUNING, seed);
-    if case.sampler == Sampler::Paper {
-        settings.terminal = Terminal::Weight(PAPER_LAST_STEP_WEIGHT);
+    if case.rollout != Rollout::DefaultFit {
+        settings.terminal = Terminal::Quadratic(cost_to_go(case.system, &task)?);
     }
     let episode = ClosedLoop::new(plant).start(&Quadrotor::hover([0.0; 3]));
     Ok((case.control(&episode, &task, settings)?, goal.to_vec()))
+}
+
+/// The Riccati solution for the rollout's own Jacobian at hover, since a horizon of 0.4 s is too
+/// short to see the goal from.
+fn cost_to_go(system: &dyn System, task: &Task) -> Result<Matrix> {
+    let hover: Vec<f64> = task.states.iter().map(|state| state.target).collect();
+    let mut local = LocalModel::new(system, task)?;
+    if !local.linearise(&hover, &vec![0.0; task.inputs.len()]) {
+        return Err("the model is not finite at hover".into());
+    }
+    let (mut a, mut b) = (local.a().clone(), local.b().clone());
+    a *= TAIL_DISCOUNT.sqrt();
+    b *= TAIL_DISCOUNT.sqrt();
+    let q = Matrix::diagonal(&each(&task.states, |state| state.weight));
+    let r = Matrix::diagonal(&each(&task.inputs, |input| input.weight));
+    Ok(lqr(&Problem::new(a, b, q, r))?.p)
 }
 
 /// Sets linear against bilinear prediction in aggressive flight.

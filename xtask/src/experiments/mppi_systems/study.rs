@@ -162,9 +162,9 @@ impl Case<'_> {
     }
 }
 
-/// One figure of each trial.
-pub(super) fn each<T>(trials: &[T], figure: impl Fn(&T) -> f64) -> Vec<f64> {
-    trials.iter().map(figure).collect()
+/// One figure of each item.
+pub(super) fn each<T>(items: &[T], figure: impl Fn(&T) -> f64) -> Vec<f64> {
+    items.iter().map(figure).collect()
 }
 
 /// How many trials reached their goal, and the median time if most did. One that never did has an

@@ -36,7 +36,8 @@ pub(super) fn run(context: &Context, predictions: &mut Predictions) -> Result<Ou
         near: 0.02,
         note: "From rest with each joint up to 1 rad off, for 4 s, on a quadratic cost of the joints. \
                The distance is the tip's. N = 16, K = 1024, T = 30. The paper closes no loop on this \
-               arm, so the sizes and the tuning are ours.",
+               arm, so the sizes and the tuning are ours. A torque moves a joint's sine in proportion \
+               to its cosine, so over whole turns a linear model cannot tell which way it steers.",
     };
     reach.compare(context, &study, |case, seed| pose(&plant, case, seed), |_, median| median)
 }
