@@ -1,11 +1,14 @@
 //! Tasks for working on klift, with one module per command.
 //!
 //! [`reproduce`] runs the [`experiments`], which are written in the vocabulary of [`experiment`].
-//! [`conformance`] runs public test suites.
+//! [`conformance`] runs public test suites, [`mod@bench`] times klift, and [`manual`] runs the
+//! commands in the docs.
 
+pub mod bench;
 pub mod conformance;
 pub mod experiment;
 pub mod experiments;
+pub mod manual;
 pub mod reproduce;
 pub mod streaming;
 

@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use clap::Parser;
-use xtask::{conformance, experiments::EXPERIMENTS, reproduce};
+use xtask::{bench, conformance, experiments::EXPERIMENTS, manual, reproduce};
 
 /// Tasks for working on klift.
 #[derive(Parser)]
@@ -13,6 +13,10 @@ enum Command {
     Reproduce(reproduce::Options),
     /// Run the solvers on public test suites, and fail on any miss
     Conformance(conformance::Options),
+    /// Time klift, and set it beside the times of its peers
+    Bench(bench::Options),
+    /// Run the commands in the README and the docs
+    Manual(manual::Options),
 }
 
 fn main() -> ExitCode {
@@ -20,6 +24,8 @@ fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::Reproduce(options) => reproduce::run(&options, EXPERIMENTS, terminal),
         Command::Conformance(options) => conformance::run(&options, terminal),
+        Command::Bench(options) => bench::run(&options, terminal),
+        Command::Manual(options) => manual::run(&options, terminal),
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,
