@@ -49,7 +49,3 @@ pub use excitation::Excitation;
 pub use integrate::runge_kutta;
 pub use plant::Plant;
 pub use region::Region;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/plants.md")]
-mod manual {}

@@ -6,9 +6,9 @@ mod progress;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
-use commands::{control, fit, inspect, predict, simulate, validate};
+use commands::{completions, control, fit, inspect, predict, simulate, validate};
 
 const EXAMPLES: &str = "\
 Example, from a log to a running controller:
@@ -35,6 +35,7 @@ enum Command {
     Inspect(inspect::Arguments),
     Control(control::Arguments),
     Simulate(simulate::Arguments),
+    Completions(completions::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -45,6 +46,7 @@ fn main() -> ExitCode {
         Command::Inspect(arguments) => inspect::run(arguments),
         Command::Control(arguments) => control::run(arguments),
         Command::Simulate(arguments) => simulate::run(arguments),
+        Command::Completions(arguments) => completions::run(arguments, Arguments::command()),
     };
     match result {
         Err(error) if !error.is_closed_pipe() => {

@@ -88,3 +88,9 @@ fn a_closed_pipe_ends_a_command_quietly() {
     let output = child.wait_with_output().unwrap();
     assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
 }
+
+#[test]
+fn completions_know_the_commands_and_their_flags() {
+    let script = Folder::new().run("completions bash").out;
+    crate::assert_mentions(&script, &["validate", "--input-shift"]);
+}
