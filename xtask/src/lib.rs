@@ -4,6 +4,7 @@
 //! [`conformance`] runs public test suites, [`mod@bench`] times klift, and [`manual`] runs the
 //! commands in the docs.
 
+pub mod baselines;
 pub mod bench;
 pub mod conformance;
 pub mod experiment;

@@ -70,7 +70,9 @@ impl Checker {
             match (language, file.filter(|file| file.ends_with(&format!(".{language}")))) {
                 (_, Some(file)) => fs::write(folder.path().join(file), format!("{text}\n"))?,
                 ("sh", _) => self.run_script(text, folder.path())?,
-                ("rust" | "rust,no_run", _) if !fs::read_to_string(self.root.join(DOCTESTS))?.contains(name) => {
+                ("rust" | "rust,no_run", _)
+                    if !fs::read_to_string(self.root.join(DOCTESTS))?.contains(name) =>
+                {
                     return Err(format!("it holds Rust, but {DOCTESTS} does not name it").into());
                 }
                 _ => {}

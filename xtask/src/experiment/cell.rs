@@ -11,7 +11,10 @@ use super::{Judge, Published, Verdict};
 /// is more. Runs on one processor agree exactly, but other vector instructions round differently,
 /// and a sampling controller then takes another path.
 const DRIFT_SHARE: f64 = 0.05;
-const DRIFT_STANDARD_ERRORS: f64 = 3.0;
+/// Two independent runs differ by √2 standard errors, so this is about three deviations.
+const DRIFT_STANDARD_ERRORS: f64 = 4.0;
+/// An [erratic](Cell::erratic) figure may drift by this factor.
+const ERRATIC_FACTOR: f64 = 10.0;
 const PERCENT: f64 = 100.0;
 
 /// A computed value, with what the paper says of it and what klift asks of it.
@@ -34,6 +37,8 @@ pub struct Cell {
     #[serde(skip_serializing_if = "Option::is_none")]
     tolerance: Option<f64>,
     pub(crate) timing: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    erratic: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) paper: Option<Comparison>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -85,7 +90,7 @@ impl Cell {
     /// One number.
     pub fn value(value: f64) -> Self {
         // A cost of 1.002 times the optimum must not read as 1.00.
-        let near_one = (1.0..1.1).contains(&value);
+        let near_one = (0.99..1.1).contains(&value);
         Self::new(if near_one { format!("{value:.3}") } else { number(value) }, value, 0.0)
     }
 
@@ -97,9 +102,12 @@ impl Cell {
     /// So many out of so many. Its value, and so the paper's and any target, is in percent.
     pub fn share(count: usize, total: usize) -> Self {
         let (share, trials) = (count as f64 / total as f64, total as f64);
-        let standard_error = (share * (1.0 - share) / trials).sqrt();
+        let standard_error = |share: f64| PERCENT * (share * (1.0 - share) / trials).sqrt();
         let (text, percent) = (format!("{count}/{total}"), PERCENT * count as f64 / trials);
-        let cell = Self::new(text, percent, PERCENT * standard_error);
+        // None or all out of a few does not show that another path would give the same.
+        let doubtful = standard_error((count as f64 + 0.5) / (trials + 1.0));
+        let cell = Self::new(text, percent, standard_error(share))
+            .tolerance(DRIFT_STANDARD_ERRORS * doubtful);
         Self { samples: Some(total), unit: "%".to_owned(), ..cell }
     }
 
@@ -108,11 +116,10 @@ impl Cell {
         let (mean, deviation) = (mean(samples), deviation(samples));
         let mut text = Self::value(mean).text;
         if samples.len() > 1 && deviation.is_finite() {
-            // The deviation gets the mean's decimals, unless none of its digits would be left.
+            // The deviation gets the mean's decimals, unless the mean has an exponent.
             let decimals = text.split_once('.').map_or(0, |(_, decimals)| decimals.len());
             let (aligned, own) = (format!("{deviation:.decimals$}"), number(deviation));
-            let is_shown = !text.contains('e') && aligned.parse() != Ok(0.0);
-            text += &format!(" ± {}", if is_shown { aligned } else { own });
+            text += &format!(" ± {}", if text.contains('e') { own } else { aligned });
         }
         let cell = Self::new(text, mean, deviation / (samples.len() as f64).sqrt());
         Self { deviation: finite(deviation), samples: Some(samples.len()), ..cell }
@@ -130,10 +137,12 @@ impl Cell {
         }
     }
 
-    /// Sets the unit, such as "m", "µs" or "×".
+    /// Sets the unit, such as "m", "µs" or "×". Words stay as they are.
     pub fn unit(mut self, unit: &str) -> Self {
         self.unit = unit.to_owned();
-        self.text = self.with_unit(&self.text);
+        if self.judged.is_some() {
+            self.text = self.with_unit(&self.text);
+        }
         self
     }
 
@@ -152,13 +161,19 @@ impl Cell {
         Self { tolerance: finite(tolerance), ..self }
     }
 
+    /// Marks it as coming from runs that amplify rounding, such as those of a loop that diverges.
+    /// `--check` then holds it only to its order of magnitude.
+    pub fn erratic(self) -> Self {
+        Self { erratic: true, ..self }
+    }
+
     /// Sets it beside what the paper says.
     pub fn paper(self, published: impl Into<Published>, judge: Judge) -> Self {
         let published = published.into();
         let value = self.judged.unwrap_or(f64::NAN);
         let (verdict, reason) = judge.verdict(value, self.standard_error, &published);
-        let is_number = published.range.is_some();
-        let text = if is_number { self.with_unit(&published.text) } else { published.text };
+        let text =
+            if published.is_number { self.with_unit(&published.text) } else { published.text };
         Self {
             paper: Some(Comparison { text, verdict, reason: reason.map(str::to_owned) }),
             ..self
@@ -189,8 +204,12 @@ impl Cell {
     pub(crate) fn has_drifted_from(&self, recorded: &Self) -> bool {
         let is_met = |cell: &Self| cell.target.as_ref().is_none_or(|target| target.met);
         let moved = match (self.value, recorded.value) {
-            (Some(now), Some(then)) => (now - then).abs() > recorded.tolerance.unwrap_or(0.0),
-            _ => self.text != recorded.text,
+            (Some(now), Some(then)) => {
+                let same_order = (ERRATIC_FACTOR.recip()..=ERRATIC_FACTOR).contains(&(now / then));
+                (now - then).abs() > recorded.tolerance.unwrap_or(0.0)
+                    && !(recorded.erratic && same_order)
+            }
+            _ => !recorded.erratic && self.text != recorded.text,
         };
         !self.timing && (moved || is_met(recorded) && !is_met(self))
     }

@@ -25,6 +25,20 @@ pub fn quantile(samples: &[f64], share: f64) -> f64 {
     if below == above { below } else { below * (1.0 - rank.fract()) + above * rank.fract() }
 }
 
+/// The root of the mean square.
+pub fn root_mean_square(samples: &[f64]) -> f64 {
+    (samples.iter().map(|sample| sample * sample).sum::<f64>() / samples.len() as f64).sqrt()
+}
+
+/// The exponent `p` of the power law `y = c·xᵖ` that fits these `(x, y)` best, in logarithms.
+pub fn exponent(points: &[(f64, f64)]) -> f64 {
+    let (x, y): (Vec<f64>, Vec<f64>) = points.iter().map(|(x, y)| (x.ln(), y.ln())).unzip();
+    let centre = mean(&x);
+    let moment =
+        |values: &[f64]| x.iter().zip(values).map(|(x, it)| (x - centre) * it).sum::<f64>();
+    moment(&y) / moment(&x)
+}
+
 /// The middle value.
 pub fn median(samples: &[f64]) -> f64 {
     quantile(samples, 0.5)

@@ -92,7 +92,7 @@ fn describe<'a>(cell: &'a Cell, reasons: &mut Vec<&'a str>) -> klift_report::Cel
         shown = shown.remark(remark, paper.verdict.tone());
     }
     if let Some(target) = &cell.target {
-        let (word, tone) = if target.met { ("met", Tone::Good) } else { ("missed", Tone::Bad) };
+        let (word, tone) = if target.met { ("met", Tone::Good) } else { ("MISSED", Tone::Bad) };
         shown = shown.remark(format!("target {}: {word}", target.text), tone);
     }
     shown

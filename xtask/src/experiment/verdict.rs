@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 const MATCH_SHARE: f64 = 0.1;
 /// So does a mean or a share within this many of its standard errors.
 const MATCH_STANDARD_ERRORS: f64 = 2.0;
-/// But where one way is better, scatter excuses no larger share: erratic runs are not a match.
+/// But scatter excuses no larger share: erratic runs are not a match.
 const MOST_EXCUSED_SHARE: f64 = 0.5;
 
 /// What a paper says, in the cell's unit: a number, a range `42.0..=48.0`, or words.
@@ -18,11 +18,21 @@ const MOST_EXCUSED_SHARE: f64 = 0.5;
 pub struct Published {
     pub(super) text: String,
     pub(super) range: Option<Interval>,
+    /// Whether the text is a number, which takes the cell's unit.
+    pub(super) is_number: bool,
+}
+
+impl Published {
+    /// Words, such as "high", and the values that they are taken to mean. Say which in a note.
+    /// Only a value within that range matches.
+    pub fn meaning(words: &str, range: RangeInclusive<f64>) -> Self {
+        Self { range: Self::from(range).range, ..Self::from(words) }
+    }
 }
 
 impl From<f64> for Published {
     fn from(value: f64) -> Self {
-        Self { text: exact(value), range: Some(Interval::new(value, value)) }
+        Self { text: exact(value), range: Some(Interval::new(value, value)), is_number: true }
     }
 }
 
@@ -30,13 +40,13 @@ impl From<RangeInclusive<f64>> for Published {
     fn from(range: RangeInclusive<f64>) -> Self {
         let (low, high) = range.into_inner();
         let text = format!("{}–{}", exact(low), exact(high));
-        Self { text, range: Some(Interval::new(low, high)) }
+        Self { text, range: Some(Interval::new(low, high)), is_number: true }
     }
 }
 
 impl From<&str> for Published {
     fn from(text: &str) -> Self {
-        Self { text: text.to_owned(), range: None }
+        Self { text: text.to_owned(), range: None, is_number: false }
     }
 }
 
@@ -52,7 +62,7 @@ pub(super) fn exact(value: f64) -> String {
 }
 
 /// How to reach a verdict. A value matches within 10% of the paper's, or two standard errors
-/// (at most 50% where one way is better).
+/// (at most 50%, unless neither way is better and the paper's is 0).
 #[derive(Clone, Copy, Debug)]
 pub enum Judge<'a> {
     /// Matched, or else better if it is lower.
@@ -115,7 +125,9 @@ impl<'a> Judge<'a> {
     ) -> (Verdict, Option<&'a str>) {
         let nearest = published.range.map_or(f64::NAN, |range| range.clamp(value));
         let mut slack = (MATCH_SHARE * nearest.abs()).max(MATCH_STANDARD_ERRORS * standard_error);
-        if matches!(self, Self::Lower | Self::Higher) {
+        if !published.is_number {
+            slack = 0.0;
+        } else if nearest != 0.0 || matches!(self, Self::Lower | Self::Higher) {
             slack = slack.min(MOST_EXCUSED_SHARE * nearest.abs());
         }
         match self {

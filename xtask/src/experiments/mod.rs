@@ -1,5 +1,6 @@
 //! Every experiment: one module each, and one line in [`EXPERIMENTS`].
 
+mod askc;
 mod examples;
 mod learning;
 mod mppi_capacity;
@@ -20,6 +21,24 @@ use crate::experiment::Experiment;
 #[rustfmt::skip]
 pub const EXPERIMENTS: &[Experiment] = &[
     // The first paper: streaming Koopman control.
+    askc::table_1::EXPERIMENT,
+    askc::table_2::EXPERIMENT,
+    askc::table_3::EXPERIMENT,
+    askc::table_4::EXPERIMENT,
+    askc::table_5::EXPERIMENT,
+    askc::table_6::EXPERIMENT,
+    askc::table_7::EXPERIMENT,
+    askc::table_8::EXPERIMENT,
+    askc::table_a1::EXPERIMENT,
+    askc::figure_1::EXPERIMENT,
+    askc::figure_2::EXPERIMENT,
+    askc::spectrum::EXPERIMENT,
+    askc::streaming_cost::EXPERIMENT,
+    askc::convergence::EXPERIMENT,
+    askc::margin::EXPERIMENT,
+    askc::constraints::EXPERIMENT,
+    askc::sensitivity::EXPERIMENT,
+    askc::disturbance::EXPERIMENT,
 
     // The second paper: bilinear Koopman MPPI.
     mppi_systems::EXPERIMENT,

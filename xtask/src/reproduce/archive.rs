@@ -3,6 +3,8 @@
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+use klift_report::escape_markdown;
+
 use super::record::Record;
 use super::summary::{GUIDE, scoreboard};
 use super::write;
@@ -69,9 +71,13 @@ impl Archive<'_> {
         let recorded = |experiment: &Experiment| self.recorded(experiment.name, false).transpose();
         let records: Vec<Record> =
             self.experiments.iter().filter_map(recorded).collect::<Result<_>>()?;
+        let link = |record: &Record| {
+            format!("- [{0}](#{0}): {1}\n", record.name, escape_markdown(&record.title))
+        };
         let mut page = format!(
-            "# Results\n\n`cargo xtask reproduce --update` writes this page, and `--check` fails \
-             when a figure other than a timing has drifted from it. {GUIDE}\n\n{}",
+            "# Results\n\n`cargo xtask reproduce --update` writes this page: see \
+             [reproducing](reproducing.md). {GUIDE}\n\n{}\n{}",
+            records.iter().map(link).collect::<String>(),
             scoreboard(&records).to_markdown()
         );
         page.extend(records.iter().map(|record| format!("\n{}", record.to_markdown(RECORDS))));

@@ -7,10 +7,9 @@ use crate::experiment::Verdict;
 
 /// How to read the tables.
 pub(super) const GUIDE: &str = "Beneath a value stands the paper's, where there is one, with a \
-    verdict: matched (within 10% or two standard errors up to 50%), \
-    better, worse, not comparable, or not \
-    reproducible, with the reason in a note. A target is klift's own. A spread is the standard \
-    deviation over seeds.";
+    verdict: matched (within 10%, or two standard errors up to 50%), better, worse, not comparable, \
+    or not reproducible, with the reason in a note. A target is klift's own. A spread is the \
+    standard deviation over seeds.";
 const QUICK_WARNING: &str = "This is a quick run, with few seeds and short episodes. Verdicts and targets are for the full run.";
 
 /// How many targets were met, of how many.
@@ -33,6 +32,14 @@ fn verdicts(records: &[Record], verdict: Verdict) -> Cell {
     }
 }
 
+/// A sentence for each target that was missed.
+fn misses(record: &Record) -> impl Iterator<Item = String> {
+    record.cells().filter_map(|(place, cell)| {
+        let wanted = &cell.target.as_ref().filter(|target| !target.met)?.text;
+        Some(format!("MISSED: {}, {place} is {}, against {wanted}.", record.name, cell.text))
+    })
+}
+
 /// One row per experiment, with every failure and missed target named beneath.
 pub(super) fn scoreboard(records: &[Record]) -> Table {
     let columns = ["experiment"].into_iter().chain(Verdict::ALL.map(Verdict::as_str));
@@ -42,15 +49,12 @@ pub(super) fn scoreboard(records: &[Record]) -> Table {
         let mut name = Cell::from(&record.name);
         if let Some(failure) = &record.failure {
             name = name.remark("failed", Tone::Bad);
-            table.note(format!("Failed: {}: {failure}", record.name));
+            table.note(format!("FAILED: {}: {failure}", record.name));
         }
         let counts = Verdict::ALL.map(|verdict| verdicts(one, verdict));
         table.row([name].into_iter().chain(counts).chain([targets(one)]));
-        for (place, cell) in record.cells() {
-            if let Some(target) = cell.target.as_ref().filter(|target| !target.met) {
-                let (name, found, wanted) = (&record.name, &cell.text, &target.text);
-                table.note(format!("Missed: {name}, {place} is {found}, against {wanted}."));
-            }
+        for miss in misses(record) {
+            table.note(miss);
         }
     }
     if records.iter().any(|record| record.quick) {
@@ -75,6 +79,9 @@ pub(super) fn index_page(records: &[Record]) -> String {
         page.heading(&record.name).paragraph(&format!("{}.", record.title));
         if let Some(failure) = &record.failure {
             page.notice(Tone::Bad, &format!("Failed: {failure}"));
+        }
+        for miss in misses(record) {
+            page.notice(Tone::Bad, &miss);
         }
         for table in &record.tables {
             page.table(&table.to_report());

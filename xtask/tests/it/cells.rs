@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
-use xtask::experiment::statistics::{deviation, median, quantile};
-use xtask::experiment::{Cell, Context, Judge};
+use xtask::experiment::statistics::{deviation, exponent, median, quantile};
+use xtask::experiment::{Cell, Context, Judge, Published};
 
 fn field(cell: Cell, pointer: &str) -> Value {
     json!(cell).pointer(pointer).unwrap().clone()
@@ -12,6 +12,7 @@ fn summaries_match_hand_calculation_and_hide_no_failure() {
     assert_eq!(quantile(&[4.0, 0.0, 2.0], 0.75), 3.0);
     assert_eq!(median(&[1.0, f64::INFINITY, 2.0]), 2.0);
     assert_eq!(median(&[1.0, f64::INFINITY]), f64::INFINITY);
+    assert!((exponent(&[(1.0, 3.0), (2.0, 12.0), (5.0, 75.0)]) - 2.0).abs() < 1e-12);
     assert!(median(&[1.0, f64::NAN, 2.0]).is_nan() && median(&[]).is_nan());
     assert_eq!(field(Cell::mean(&[1.0, 3.0, 5.0]).unit("m"), "/text"), "3.00 ± 2.00 m");
 }
@@ -28,6 +29,15 @@ fn verdicts_follow_from_the_numbers() {
     assert_eq!(verdict(Cell::share(6, 10), Judge::Higher), "matched");
     assert_eq!(verdict(Cell::mean(&[45.0, 45.0, 900.0]), Judge::Lower), "worse");
     assert_eq!(verdict(Cell::share(600, 1000), Judge::Higher), "better");
+    assert_eq!(verdict(Cell::mean(&[45.0, 45.0, 900.0]), Judge::Same("why")), "not-reproducible");
+}
+
+#[test]
+fn words_match_only_within_what_they_mean() {
+    let paper =
+        |safe| Cell::share(safe, 20).paper(Published::meaning("yes", 100.0..=100.0), Judge::Higher);
+    assert_eq!(field(paper(20), "/paper"), json!({"text": "yes", "verdict": "matched"}));
+    assert_eq!(field(paper(19), "/paper/verdict"), "worse");
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! The scaffolding, on small experiments of its own.
 
+mod baselines;
 mod cells;
 mod conformance;
 mod reproduce;

@@ -83,6 +83,34 @@ fn check_finds_drift_a_lost_target_and_an_edited_page_but_ignores_timings() {
     assert!(run("--check", measure::<100, 1>).unwrap().contains("does not match"));
 }
 
+/// What a loop that diverges gives on one processor or another.
+fn diverge<const FALLS: usize, const COST: u32>(_: &Context) -> Result<Outcome> {
+    let mut table = Table::new("Falls", ["loop", "falls", "cost"]);
+    table.row("wild", [Cell::share(FALLS, 20), Cell::value(COST.into()).erratic()]);
+    Ok(Outcome::default().table(table))
+}
+
+#[test]
+fn check_allows_for_another_processors_rounding_and_no_more() {
+    let folder = tempfile::tempdir().unwrap();
+    let passes = |arguments, run| {
+        command(folder.path(), arguments, &[Experiment::new("wild", "", run)]).1.is_none()
+    };
+    assert!(passes("--update", diverge::<0, 100>) && passes("--check", diverge::<1, 300>));
+    assert!(!passes("--check", diverge::<5, 100>) && !passes("--check", diverge::<0, 1>));
+}
+
+#[test]
+fn a_missed_target_is_named_in_every_output() {
+    let folder = tempfile::tempdir().unwrap();
+    let missed = Experiment::new("poor", "", measure::<104, 1>);
+    let (terminal, _) = command(folder.path(), "--update", &[missed]);
+    let read = |file| std::fs::read_to_string(folder.path().join(file)).unwrap();
+    for text in [terminal, read("results.md"), read("index.html")] {
+        assert!(text.contains("MISSED: poor, Tracking: bilinear, error is 104 mm"), "{text}");
+    }
+}
+
 #[test]
 fn the_registered_names_are_distinct() {
     let folder = tempfile::tempdir().unwrap();
