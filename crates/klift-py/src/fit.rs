@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use klift_data::Layout;
 use klift_fit::Settings;
-use klift_workflow::{Fit, fit_logs};
+use klift_workflow::{fit_logs, least_squares_logs};
 use pyo3::prelude::*;
 
 use crate::arguments::{Given, choice, count, names, outputs};
-use crate::error::warn;
+use crate::error::{value_error, warn};
 use crate::job;
 use crate::logs::Log;
 use crate::model::Model;
@@ -27,13 +27,14 @@ use crate::report::Report;
 /// "poly:2+rbf:40". A choice that is None or "auto" is made on held-out rows. `rank` lowers the
 /// model's rank, and `one_step` keeps the weights of least squares.
 ///
+/// `validate=False` is plain least squares on a given `form`, `lift` and `delays`, with no report.
 /// `output` and `report` are files to write the model and its page to.
 #[pyfunction]
 #[pyo3(signature = (
     logs, state, input=None, *, disturbance=None, time=None, dt=None, episode=None, angle=None,
     invariant=None, input_shift=None, rows=None, form=None, lift=None, input_lift=None, delays=None,
     max_delays=None, horizon=None, ridge=None, one_step=false, rank=None,
-    seed=None, output=None, report=None,
+    seed=None, validate=true, output=None, report=None,
 ))]
 #[expect(clippy::too_many_arguments, reason = "each is a flag of the command line")]
 pub(crate) fn fit(
@@ -58,6 +59,7 @@ pub(crate) fn fit(
     one_step: bool,
     rank: Given,
     seed: Given,
+    validate: bool,
     output: Option<PathBuf>,
     report: Option<PathBuf>,
 ) -> PyResult<Model> {
@@ -85,25 +87,34 @@ pub(crate) fn fit(
         rank: choice("rank", rank)?,
         seed: count("seed", seed)?.unwrap_or(0),
     };
-    run(logs.py(), Log::all(logs)?, layout, settings, (output, report))
+    let (py, logs) = (logs.py(), Log::all(logs)?);
+    if report.is_some() && !validate {
+        return Err(value_error("a fit without validation has no `report`"));
+    }
+    let (model_file, page_file) = outputs(output, report, &Log::files(&logs))?;
+    let run = if validate { validated } else { plain };
+    let (model, warnings) = run(py, logs, layout, settings)?;
+    model.write(py, model_file)?;
+    model.report.as_ref().map_or(Ok(()), |report| report.write(py, page_file))?;
+    warn(py, &warnings).map(|()| model)
 }
 
-fn run(
-    py: Python,
-    logs: Vec<Log>,
-    layout: Layout,
-    settings: Settings,
-    (model_path, page_path): (Option<PathBuf>, Option<PathBuf>),
-) -> PyResult<Model> {
-    let (model_file, page_file) = outputs(model_path, page_path, &Log::files(&logs))?;
-    let fit = job::interruptible(py, move |hook| {
+/// A model, and the warnings about it.
+type Fitted = (Model, Vec<String>);
+
+fn validated(py: Python, logs: Vec<Log>, layout: Layout, settings: Settings) -> PyResult<Fitted> {
+    let fit = job::parallel(py, move |hook| {
         fit_logs(logs.iter().map(Log::source), &layout, &settings, hook)
     })?;
-    let Fit { model, summary, .. } = fit.clone();
+    let (inner, summary) = (fit.model.clone(), fit.summary.clone());
     let text = format!("{}\n{}", summary.table().to_terminal(), summary.validation.headline());
-    let report = Report::new(&summary, text, move || fit.page())?;
-    let model = Model { inner: model, report: Some(report.clone()) };
-    model.write(py, model_file)?;
-    report.write(py, page_file)?;
-    warn(py, &summary.warnings).map(|()| model)
+    let report = Some(Report::new(&summary, text, move || fit.page())?);
+    Ok((Model { inner, report }, summary.warnings))
+}
+
+fn plain(py: Python, logs: Vec<Log>, layout: Layout, settings: Settings) -> PyResult<Fitted> {
+    let (model, warnings) = job::parallel(py, move |hook| {
+        least_squares_logs(logs.iter().map(Log::source), &layout, &settings, hook)
+    })?;
+    Ok((model.into(), warnings))
 }

@@ -54,6 +54,17 @@ pub(crate) fn interruptible<T: Send + 'static>(
     })
 }
 
+/// An [`interruptible`] job that shares its work among threads. They end with it, since a forked
+/// process would inherit the global pool without its threads, and wait on it for ever.
+pub(crate) fn parallel<T: Send + 'static>(
+    py: Python,
+    job: impl FnOnce(ProgressHook) -> Result<T, Error> + Send + 'static,
+) -> PyResult<T> {
+    let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build();
+    let pool = pool.map_err(std::io::Error::other)?;
+    interruptible(py, move |hook| pool.install(|| job(hook)))
+}
+
 /// Runs work that is too short to interrupt, on this thread.
 pub(crate) fn brief<T: Send>(py: Python, work: impl FnOnce() -> T + Send) -> PyResult<T> {
     py.detach(|| catch_unwind(AssertUnwindSafe(work))).map_err(fault)

@@ -6,7 +6,7 @@ use klift_data::{Column, Frame};
 use klift_workflow::LogSource;
 use numpy::{PyArray1, PyArrayMethods};
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyList, PyTuple};
+use pyo3::types::{PyDict, PyIterator, PyList, PyTuple};
 
 use crate::arrays::converters;
 use crate::error::value_error;
@@ -32,16 +32,16 @@ impl Log {
         Ok(Self::Frame(name, Frame { columns }))
     }
 
-    /// One log, or a list of them.
+    /// One log, or a list or an iterator of them.
     pub(crate) fn all(logs: &Bound<PyAny>) -> PyResult<Vec<Self>> {
-        if !(logs.is_instance_of::<PyList>() || logs.is_instance_of::<PyTuple>()) {
+        let is_sequence = logs.is_instance_of::<PyList>() || logs.is_instance_of::<PyTuple>();
+        if !(is_sequence || logs.is_instance_of::<PyIterator>()) {
             return Ok(vec![Self::new("the log".to_owned(), logs)?]);
         }
-        if logs.is_empty()? {
-            return Err(value_error("the list of logs is empty"));
-        }
         let numbered = logs.try_iter()?.enumerate();
-        numbered.map(|(index, log)| Self::new(format!("logs[{index}]"), &log?)).collect()
+        let logs = numbered.map(|(index, log)| Self::new(format!("logs[{index}]"), &log?));
+        let logs: Vec<_> = logs.collect::<PyResult<_>>()?;
+        if logs.is_empty() { Err(value_error("the list of logs is empty")) } else { Ok(logs) }
     }
 
     /// The files among some logs, which no result may replace.

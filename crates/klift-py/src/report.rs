@@ -55,7 +55,7 @@ impl Report {
     /// The self-contained HTML page that the command line's `--report` writes.
     fn html(&self, py: Python) -> PyResult<String> {
         let draw = Arc::clone(&self.draw);
-        job::interruptible(py, move |_| draw())
+        job::parallel(py, move |_| draw())
     }
 
     /// Writes the page to a file.

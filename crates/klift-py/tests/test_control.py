@@ -67,6 +67,13 @@ def test_rate_limits_count_from_the_applied_input(integrator):
     assert_allclose(controller.step([5]).input, [-0.1])
 
 
+def test_a_row_of_a_data_frame_is_read_by_name():
+    model = klift.Model.from_matrices(np.eye(2) / 2, [1, 1], state="x,y", input="u", dt=1)
+    rows = [[1, 0], pd.Series({"y": 0, "x": 1}), pd.Series([1, 0]), [0, 1]]
+    *same, other = (klift.Controller(model, task()).step(row).input[0] for row in rows)
+    assert len(set(same)) == 1 and other != same[0]
+
+
 def test_a_disturbance_is_required_and_cancelled():
     model = klift.Model.from_matrices(1, [1, 1], state="x", input="u", disturbance="d", dt=1)
     controller = klift.Controller(model, task())

@@ -61,7 +61,7 @@ def test_every_kind_of_table_gives_the_same_model(halving):
     extras = {**halving, "images": np.zeros((5, 2, 2)), "ragged": [[1], [1, 2]], "name": "run"}
     tables = [frame, frame.to_records(), "log.csv", Path("log.csv"), np.load("log.npz"), extras]
     assert all(fit(table) == fit(halving) for table in tables)
-    assert_allclose(poles(fit(tables)), [0.5, 1, 0], atol=1e-9)
+    assert_allclose(poles(fit(iter(tables))), [0.5, 1, 0], atol=1e-9)
 
 
 @pytest.mark.parametrize(
@@ -118,6 +118,14 @@ def test_no_pair_crosses_a_table_an_episode_or_a_missing_value():
 def test_bad_input_raises_the_fitting_exception(halving, change, error, message):
     with pytest.raises(error, match=message):
         klift.fit(**{"logs": halving, "state": "x", "input": "u", "dt": 0.1, **change})
+
+
+def test_validation_can_be_left_out_only_if_nothing_is_left_to_choose(halving):
+    model = fit(halving, validate=False)
+    assert model.report is None and poles(model) == pytest.approx([0.5, 1, 0], abs=1e-9)
+    for more in ({"delays": "auto"}, {"lift": "deep:4"}, {"report": "fit.html"}):
+        with pytest.raises(ValueError, match="without validation"):
+            fit(halving, validate=False, **more)
 
 
 def test_a_fit_never_replaces_its_log(halving):

@@ -3,6 +3,7 @@
 import contextlib
 import inspect
 import itertools
+import multiprocessing
 import signal
 import threading
 from pathlib import Path
@@ -23,6 +24,18 @@ def test_ctrl_c_stops_a_fit_while_other_threads_run():
         timer.start()
         klift.fit(log, **plant.columns, lift="deep:64", output="model.json")
     assert not Path("model.json").exists()
+
+
+def fit_on_many_threads():
+    x, u = np.random.default_rng(0).normal(size=(2, 100_000))
+    return klift.fit({"x": x, "u": u}, "x", "u", dt=1, form="linear", lift="none", delays=0)
+
+
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
+def test_a_forked_process_can_fit_after_its_parent_has():
+    model = fit_on_many_threads()
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply_async(fit_on_many_threads).get(timeout=120) == model
 
 
 def test_odd_arguments_give_ordinary_exceptions_and_never_a_panic(integrator):

@@ -22,12 +22,18 @@ def floats(name: str, value: Any) -> NDArray[np.float64]:
         if array.dtype.kind not in _REAL_KINDS + "O":
             raise TypeError(f"it holds {array.dtype.name}")
         if isinstance(array, np.ma.MaskedArray):
-            array = array.astype(np.float64).filled(np.nan)
+            array = np.ma.filled(array.astype(np.float64), np.nan)
         result = np.asarray(array, dtype=np.float64, order="C")
     except (TypeError, ValueError) as error:
         kind = TypeError if isinstance(error, TypeError) else ValueError
         raise kind(f"`{name}` must be an array of real numbers: {error}") from None
     return result if result.flags.aligned else result.copy()
+
+
+def named(values: Any) -> dict[str, Any] | None:
+    """A mapping, or a row of a data frame, as a dict; None if its labels are not names."""
+    items = dict(values.items())
+    return items if any(isinstance(key, str) for key in items) else None
 
 
 def columns(name: str, table: Any) -> Iterator[tuple[str, str, Any]]:

@@ -1,4 +1,4 @@
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from os import PathLike
 from typing import Any, ClassVar, Literal, Protocol, SupportsIndex, TypeAlias, final
 
@@ -35,12 +35,12 @@ class _Table(Protocol):
 _Array: TypeAlias = NDArray[np.float64]
 _Path: TypeAlias = str | PathLike[str]
 _Log: TypeAlias = _Path | _Table
-_Logs: TypeAlias = _Log | Sequence[_Log]
+_Logs: TypeAlias = _Log | Sequence[_Log] | Iterator[_Log]
 _Task: TypeAlias = _Path | Mapping[str, Any]
 _Names: TypeAlias = Iterable[str]
 _Count: TypeAlias = SupportsIndex | None
 _Choice: TypeAlias = SupportsIndex | Literal["auto"] | None
-_Values: TypeAlias = ArrayLike | dict[str, Any]
+_Values: TypeAlias = ArrayLike | Mapping[str, Any]
 _Status: TypeAlias = Literal[
     "ok", "warming", "outside-data", "limit-exceeded", "late", "failed", "bad-row"
 ]
@@ -72,6 +72,7 @@ def fit(
     one_step: bool = False,
     rank: SupportsIndex | str | None = None,
     seed: _Count = None,
+    validate: bool = True,
     output: _Path | None = None,
     report: _Path | None = None,
 ) -> Model: ...

@@ -1,11 +1,13 @@
 //! The arguments of one `step`.
 
 use klift_core::{Error, Measurement, Signals};
+use numpy::PyUntypedArray;
+use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
+use pyo3::types::{PyDict, PyList};
 
 use crate::arguments::Given;
-use crate::arrays::vector;
+use crate::arrays::{converters, vector};
 use crate::error::value_error;
 
 /// One row of measurements, whose shapes have been checked.
@@ -31,7 +33,7 @@ impl Row {
             return Ok(Self { state: Vec::new(), disturbance: Vec::new(), applied, time });
         };
         let disturbances = signals.disturbances.iter().map(String::as_str);
-        let disturbance = match disturbance.or(as_dict(state).map(|_| state)) {
+        let disturbance = match disturbance.or(as_dict(state)?.map(|_| state)) {
             Some(values) => measured("disturbance", values, disturbances)?,
             None if signals.disturbances.is_empty() => Vec::new(),
             None => {
@@ -49,8 +51,17 @@ impl Row {
     }
 }
 
-fn as_dict<'a, 'py>(values: &'a Bound<'py, PyAny>) -> Option<&'a Bound<'py, PyDict>> {
-    values.cast().ok()
+/// The values by name, if they have names. Lists and arrays are told at once.
+fn as_dict<'py>(values: &Bound<'py, PyAny>) -> PyResult<Option<Bound<'py, PyDict>>> {
+    if values.is_instance_of::<PyList>() || values.is_instance_of::<PyUntypedArray>() {
+        Ok(None)
+    } else if let Ok(dict) = values.cast::<PyDict>() {
+        Ok(Some(dict.clone()))
+    } else if values.hasattr(intern!(values.py(), "items"))? {
+        Ok(converters(values.py())?.call_method1("named", (values,))?.cast_into().ok())
+    } else {
+        Ok(None)
+    }
 }
 
 fn number(value: &Bound<PyAny>) -> PyResult<f64> {
@@ -63,7 +74,7 @@ fn measured<'a>(
     values: &Bound<PyAny>,
     names: impl Iterator<Item = &'a str>,
 ) -> PyResult<Vec<f64>> {
-    let Some(dict) = as_dict(values) else { return vector(argument, values, names.count()) };
+    let Some(dict) = as_dict(values)? else { return vector(argument, values, names.count()) };
     let missing = |name| value_error(format!("the {argument} `{name}` is not in the dict"));
     names.map(|name| number(&dict.get_item(name)?.ok_or_else(|| missing(name))?)).collect()
 }
@@ -76,7 +87,7 @@ pub(super) fn by_name<'a>(
     names: impl Iterator<Item = &'a str> + Clone,
 ) -> PyResult<Vec<f64>> {
     let len = names.clone().count();
-    let Some(dict) = as_dict(values) else { return vector(argument, values, len) };
+    let Some(dict) = as_dict(values)? else { return vector(argument, values, len) };
     let mut vector = vec![f64::NAN; len];
     // A copy, since converting a value can run code that changes the dict.
     for (name, value) in dict.copy()? {

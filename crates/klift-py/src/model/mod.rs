@@ -22,7 +22,7 @@ pub(crate) use matrices::Matrices;
 #[pyclass(module = "klift", frozen)]
 pub(crate) struct Model {
     pub(crate) inner: klift_model::Model,
-    /// The account of its fit, or None for a model that was loaded.
+    /// The account of its fit, or None for a model that was loaded or not validated.
     #[pyo3(get)]
     pub(crate) report: Option<Report>,
 }

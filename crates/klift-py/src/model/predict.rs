@@ -68,7 +68,7 @@ pub(super) fn validate(
     let (py, model, horizon) = (logs.py(), model.clone(), count("horizon", horizon)?);
     let logs = Log::all(logs)?;
     let page = output(page, &Log::files(&logs))?;
-    let validated = job::interruptible(py, move |hook| {
+    let validated = job::parallel(py, move |hook| {
         validate_logs(&model, logs.iter().map(Log::source), &layout, horizon, hook)
     })?;
     let summary = validated.summary.clone();

@@ -1,7 +1,7 @@
 //! From logs to a model.
 
 use klift_core::{Episode, Signals, System};
-use klift_data::{Layout, LogReader};
+use klift_data::{Layout, Log, LogReader};
 use klift_fit::{Fitted, Reduced, Settings, Stage, fit_with_progress, sample};
 use klift_model::{LogColumns, Model};
 use klift_report::Table;
@@ -70,6 +70,18 @@ pub fn fit_logs<'a>(
     settings: &Settings,
     hook: ProgressHook,
 ) -> Result<Fit, Error> {
+    let (log, columns) = read_logs(logs, layout, hook)?;
+    let mut fit = fit_with_columns(&log.signals, &log.episodes, columns, settings, hook)?;
+    fit.summary.warnings.splice(..0, log.warnings.messages());
+    Ok(fit)
+}
+
+/// The logs as one, and the columns that a model of them remembers.
+pub(super) fn read_logs<'a>(
+    logs: impl IntoIterator<Item: Into<LogSource<'a>>>,
+    layout: &Layout,
+    hook: ProgressHook,
+) -> Result<(Log, LogColumns), Error> {
     let mut reader = LogReader::new(layout.clone())?;
     for log in logs {
         read_log(log, hook, |name, bytes| reader.read(name, bytes))?;
@@ -80,9 +92,7 @@ pub fn fit_logs<'a>(
         episode: layout.episode.clone(),
         input_shift: layout.input_shift,
     };
-    let mut fit = fit_with_columns(&log.signals, &log.episodes, columns, settings, hook)?;
-    fit.summary.warnings.splice(..0, log.warnings.messages());
-    Ok(fit)
+    Ok((log, columns))
 }
 
 /// Fits a model to episodes in memory.
