@@ -13,6 +13,8 @@ use crate::experiment::Experiment;
 
 const PAGE: &str = "results.md";
 const RECORDS: &str = "results/";
+/// A section that a Python script writes, since it needs simulators from PyPI.
+const SIMULATORS: &str = "results/simulators.md";
 const QUICK_RECORDS: &str = "results/quick/";
 
 pub(super) struct Archive<'a> {
@@ -81,6 +83,7 @@ impl Archive<'_> {
             scoreboard(&records).to_markdown()
         );
         page.extend(records.iter().map(|record| format!("\n{}", record.to_markdown(RECORDS))));
+        page.extend(read(&self.docs.join(SIMULATORS))?.map(|section| format!("\n{section}")));
         Ok(page)
     }
 }
