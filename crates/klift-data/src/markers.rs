@@ -51,6 +51,12 @@ impl TimeColumn {
                 (table.place_of(self.column), "the time is missing".into())
             });
         }
+        Ok(self.step_to(stamp))
+    }
+
+    /// The seconds to a stamp that is a number.
+    #[inline(always)]
+    pub(crate) fn step_to(&mut self, stamp: f64) -> f64 {
         if stamp.is_finite() && self.unit.is_none() {
             self.unit = UNIX_UNITS
                 .into_iter()
@@ -59,7 +65,11 @@ impl TimeColumn {
         }
         self.may_count_days &= !stamp.is_finite() || SPREADSHEET_DAYS.contains(&stamp);
         let step = self.stopwatch.step_to_number(stamp, self.unit.unwrap_or(f64::NAN));
-        Ok(if step.is_finite() { step } else { f64::NAN })
+        if step.is_finite() { step } else { f64::NAN }
+    }
+
+    pub(crate) fn is_reading_dates(&self) -> bool {
+        self.stopwatch.is_reading_dates()
     }
 
     /// Whether the stamps have no unit, and all lie where a spreadsheet's count of days would.

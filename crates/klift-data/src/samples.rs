@@ -63,7 +63,7 @@ impl<'a> Samples<'a> {
             warnings.add(Kind::MissingValue, || (Place::new(source), message));
         }
         let mut time = time.map(|column| TimeColumn::new(&table, column));
-        let mut episode = episode.map(EpisodeColumn::new);
+        let (label, mut episode) = (episode, episode.map(EpisodeColumn::new));
         let mut samples = Self::new(source, layout, &table);
         let (mut seen, mut skipped) = (0, None);
         while layout.rows.end != Some(seen)
@@ -89,7 +89,12 @@ impl<'a> Samples<'a> {
                     if let Some(time) = &mut time {
                         samples.steps.push(time.step(&mut table, warnings)?);
                     }
-                    samples.push(&mut table, &mut row)?;
+                    for (column, value) in row.iter_mut().enumerate() {
+                        *value = table.number(column)?;
+                    }
+                    samples.push(table.line(), &row);
+                    let most = layout.rows.end.map_or(usize::MAX, |end| end.saturating_sub(seen));
+                    seen += samples.push_plain_rows(&mut table, &mut time, label, most);
                 }
             }
         }
@@ -131,18 +136,35 @@ impl<'a> Samples<'a> {
         }
     }
 
-    fn push(&mut self, table: &mut Rows, row: &mut [f64]) -> Result<(), Error> {
-        for (column, value) in row.iter_mut().enumerate() {
-            *value = table.number(column)?;
-        }
+    /// Adds a row that opens with the states and the drives.
+    #[inline(always)]
+    fn push(&mut self, line: u64, row: &[f64]) {
         let expected = self.lines.last().map(|&(row, line)| line + (self.len() - row) as u64);
-        if expected != Some(table.line()) {
-            self.lines.push((self.len(), table.line()));
+        if expected != Some(line) {
+            self.lines.push((self.len(), line));
         }
-        let (state, drive) = row.split_at(self.states.cols());
+        let (state, rest) = row.split_at(self.states.cols());
         self.states.push_row(state);
-        self.drives.push_row(drive);
-        Ok(())
+        self.drives.push_row(&rest[..self.drives.cols()]);
+    }
+
+    /// Adds the rows that follow with nothing to remark on, up to `most`, and returns how many.
+    fn push_plain_rows(
+        &mut self,
+        table: &mut Rows,
+        time: &mut Option<TimeColumn>,
+        label: Option<usize>,
+        most: usize,
+    ) -> usize {
+        let Rows::Text(table) = table else { return 0 };
+        if time.as_ref().is_some_and(TimeColumn::is_reading_dates) {
+            return 0;
+        }
+        let signals = self.states.cols() + self.drives.cols();
+        table.take_plain_rows((signals + usize::from(time.is_some()), label), most, |line, row| {
+            self.steps.extend(time.as_mut().map(|time| time.step_to(row[signals])));
+            self.push(line, row);
+        })
     }
 
     fn check_not_empty(&self, seen: usize) -> Result<(), Error> {

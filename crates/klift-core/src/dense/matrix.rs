@@ -100,6 +100,7 @@ impl Matrix {
     }
 
     /// Adds a row at the bottom.
+    #[inline]
     pub fn push_row(&mut self, row: &[f64]) {
         assert_eq!(row.len(), self.cols, "a new row must be as long as the others");
         self.entries.extend_from_slice(row);
@@ -108,6 +109,10 @@ impl Matrix {
 
     /// A copy of a rectangle.
     pub fn block(&self, rows: Range<usize>, cols: Range<usize>) -> Self {
+        if cols == (0..self.cols) {
+            let entries = &self.entries[rows.start * self.cols..][..rows.len() * self.cols];
+            return Self::from_vec(rows.len(), self.cols, entries.to_vec());
+        }
         Self::from_fn(rows.len(), cols.len(), |row, col| self[(rows.start + row, cols.start + col)])
     }
 

@@ -1,6 +1,6 @@
 //! Lines of bounded length.
 
-use std::io::{self, BufRead, ErrorKind};
+use std::io::{self, BufRead, BufReader, ErrorKind, Read};
 
 use crate::MAX_LINE_BYTES;
 
@@ -74,5 +74,20 @@ impl<R: BufRead> Lines<R> {
                 return Ok(Some(Ending::Newline));
             }
         }
+    }
+}
+
+impl<R: Read> Lines<BufReader<R>> {
+    /// Passes over the next line, if `measure` finds its length in what is buffered. The current
+    /// line's text stays as it was.
+    #[inline(always)]
+    pub(super) fn skip(&mut self, measure: impl FnOnce(&[u8]) -> Option<usize>) -> bool {
+        let buffered = self.reader.buffer();
+        let start = usize::from(self.after_carriage_return && buffered.first() == Some(&b'\n'));
+        let Some(length) = measure(&buffered[start..]) else { return false };
+        self.after_carriage_return = buffered[start + length] == b'\r';
+        self.reader.consume(start + length + 1);
+        self.number += 1;
+        true
     }
 }

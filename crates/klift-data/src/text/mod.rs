@@ -6,6 +6,7 @@ mod header;
 mod lines;
 mod live;
 mod number;
+mod plain;
 mod stamp;
 mod table;
 

@@ -14,10 +14,18 @@ const GROUP_MARKS: [char; 7] = [',', '.', ' ', '\'', '\u{a0}', '\u{2019}', '\u{2
 /// A number with a decimal point, or NaN or an infinity.
 #[inline]
 pub(super) fn plain_number(cell: &[u8]) -> Option<f64> {
+    str::from_utf8(cell).ok()?.parse().ok()
+}
+
+/// The [`plain_number`] that `text` opens with, and its length.
+#[inline(always)]
+fn leading_number(text: &[u8]) -> Option<(f64, usize)> {
     // Signs in a log are as good as random, so a branch on them is mispredicted half the time.
-    let negative = (cell.first() == Some(&b'-')) & cell.get(1).is_some_and(u8::is_ascii_digit);
-    let magnitude: f64 = fast_float2::parse(&cell[usize::from(negative)..]).ok()?;
-    Some(f64::from_bits(magnitude.to_bits() | (u64::from(negative) << (u64::BITS - 1))))
+    let negative = (text.first() == Some(&b'-')) & text.get(1).is_some_and(u8::is_ascii_digit);
+    let sign = usize::from(negative);
+    let (magnitude, len): (f64, _) = fast_float2::parse_partial(&text[sign..]).ok()?;
+    let bits = magnitude.to_bits() | (u64::from(negative) << (u64::BITS - 1));
+    Some((f64::from_bits(bits), sign + len))
 }
 
 /// Whether a cell is empty, or holds a word for a missing value.
@@ -62,6 +70,34 @@ impl Numbers {
             self.check_marks(cell)?;
         }
         Ok(value)
+    }
+
+    /// The finite number that `text` opens with, and its length, if it tells nothing new about
+    /// the decimal mark.
+    #[inline(always)]
+    pub(super) fn read_leading(&self, text: &[u8]) -> Option<(f64, usize)> {
+        /// More than any number that a program writes.
+        const LONGEST: usize = 32;
+        let swapped: [u8; LONGEST];
+        let text = if self.comma_is_decimal {
+            swapped = text.first_chunk()?.map(|byte| match byte {
+                b',' => b'.',
+                b'.' => b',',
+                _ => byte,
+            });
+            &swapped
+        } else {
+            text
+        };
+        let (value, len) = leading_number(text)?;
+        let is_known =
+            self.comma_is_decimal || self.point.is_some() || !text[..len].contains(&b'.');
+        (value.is_finite() && is_known).then_some((value, len))
+    }
+
+    /// Whether a comma after a digit would be read as part of the number.
+    pub(super) fn has_decimal_commas(&self) -> bool {
+        self.comma_is_decimal
     }
 
     #[cold]

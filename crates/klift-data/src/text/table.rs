@@ -8,6 +8,7 @@ use super::cells::{Cells, SPACES};
 use super::header::{COMMENT_MARKS, Header, HeaderFinder, Wanted, unit_in_header};
 use super::lines::{Ending, Lines};
 use super::number::{Numbers, is_missing, plain_number, starts_as_number};
+use super::plain::PlainRows;
 use crate::{Error, MAX_LINE_BYTES, MAX_TITLE_LINES, Place};
 
 const BUFFER_BYTES: usize = 1 << 16;
@@ -34,6 +35,8 @@ pub(crate) struct Table<'a, R> {
     units: Vec<String>,
     cells: Cells,
     numbers: Numbers,
+    plain: PlainRows,
+    values: Vec<f64>,
     /// The line on which the current row starts, and how it ended.
     line: u64,
     ending: Ending,
@@ -57,6 +60,8 @@ impl<'a, R: Read> Table<'a, R> {
             header,
             units: Vec::new(),
             numbers: Numbers::default(),
+            plain: PlainRows::default(),
+            values: Vec::new(),
             line: 0,
             ending: Ending::Newline,
             pending: false,
@@ -166,6 +171,42 @@ impl<'a, R: Read> Table<'a, R> {
             }
         }
         self.check_commas().map(|()| None)
+    }
+
+    /// Hands `take` each [plain](super::plain) row that follows the current one, up to `most` of
+    /// them, as its line and the values of the first `count` wanted columns. Returns how many.
+    /// Their `label` is the current row's.
+    #[inline(always)]
+    pub(crate) fn take_plain_rows(
+        &mut self,
+        (count, label): (usize, Option<usize>),
+        most: usize,
+        mut take: impl FnMut(u64, &[f64]),
+    ) -> usize {
+        let Self { header, plain, lines, numbers, values, .. } = self;
+        if header.separator == b',' && numbers.has_decimal_commas() {
+            return 0;
+        }
+        let (shape, positions) =
+            ((header.separator, header.names.len()), &header.positions[..count]);
+        let label =
+            label.and_then(|label| header.positions[label]).map(|at| (at, self.cells.get(at)));
+        plain.expect(shape, positions.iter().flatten().copied(), label);
+        values.resize(count, f64::NAN);
+        let mut taken = 0;
+        while taken < most
+            && lines.skip(
+                #[inline(always)]
+                |text| plain.read(text, numbers),
+            )
+        {
+            for (value, at) in values.iter_mut().zip(positions) {
+                *value = at.map_or(f64::NAN, |at| plain.value(at));
+            }
+            take(lines.number(), values);
+            (taken, self.previous_len) = (taken + 1, header.names.len());
+        }
+        taken
     }
 
     /// A row that was commented out, or that starts with `#N/A`, is a sample that is missing.

@@ -1,5 +1,6 @@
 //! Logs that are damaged at random. `KLIFT_MUTATIONS=1000000` makes the run longer.
 
+use std::io::Read;
 use std::panic::catch_unwind;
 
 use klift_data::{Layout, Log, LogReader, read_for_prediction, read_grid, read_reference};
@@ -11,13 +12,15 @@ const USUAL_CASES: u64 = 2000;
 /// What reading a table of under a kilobyte may allocate.
 const MOST_BYTES: u64 = 2 << 20;
 
-const TABLES: [&str; 7] = [
+const TABLES: [&str; 9] = [
     "run,t,x,a,u\n0,0,1,0.1,2\n0,0.1,1.5,0.2,1\n0,0.2,1.2,0.3,\n1,0,3,7,1\n1,0.1,2,9,0\n1,0.2,1,8,1\n",
     "Trial 3\r\n\r\nT [ms];X (m);A;U;run\r\n0;1,5;0;1;a\r\n10;1,6;0,1;0;a\r\n;;;;\r\n20;1,7;0,2;1;a\r\n",
     "# t x a u run\n s m rad V -\n45355.5  1e-3 1 2 0\n45355.5007 2 1 3 0\n% note\n45355.5014 2 1 3 0",
     "\u{feff}\"t\",\"x\",a,u,run,note\n2024-01-31T23:59:59Z,1,2,3,4,\"a,\nb\"\n2024-02-01T00:00:00Z,2,2,3,4,\n",
     "t\tx\ta\tu\trun\n1/2/24 11:59 PM\t1\t2\t3\t4\n1/3/24 12:00 AM\tNA\t2\t3\t4\n1/3/24 12:01 AM\t1\t2\t3\t4\n",
     "x|u|a|t|run\n1|2|3|23:59:59|0\n2|1|3|0:00:00|0\nt|x|u|a|run\n1|1|2|3|0\n2|1|2|3|0\n",
+    "note t x a u run\nok 0 1 2 3 0\nok 1 2  2 3 0\r\nok 2 1 2 3 0\r\nok 3 1 2 3 0\nok 4 1 2 3 1\n",
+    "n;t;x;a;u;run\n1;0;0,5;1;2;a\n2;1;0,25;1;2;a\n3;2;0,5;1;2;a\n# the rest of this is only some padding\n",
     "1,2,3\n4,5,6\n",
 ];
 const PIECES: [&str; 30] = [
@@ -87,6 +90,19 @@ fn layout(random: &mut impl Rng) -> Layout {
     }
 }
 
+/// Gives its text a `piece` at a time. In single bytes, no row can take the reader's short cut.
+struct Pieces<'a> {
+    text: &'a [u8],
+    piece: usize,
+}
+
+impl Read for Pieces<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+        let len = buffer.len().min(self.piece);
+        self.text.read(&mut buffer[..len])
+    }
+}
+
 /// Reads `text` in every way, checks what is accepted, and returns whether it is a log.
 fn read_every_way(text: &[u8], layout: &Layout) -> bool {
     let check = |log: &Log, known: usize| {
@@ -98,8 +114,11 @@ fn read_every_way(text: &[u8], layout: &Layout) -> bool {
     assert!(read_grid("grid", text, 100).iter().all(|grid| grid.is_finite()));
     let signals = klift_core::Signals::new(["x", "a"], ["u"], 0.1);
     drop(read_reference("path", text, &signals));
-    let mut reader = LogReader::new(layout.clone()).unwrap();
-    let log = reader.read("log", text).and_then(|()| reader.finish());
+    let [log, general] = [usize::MAX, 1].map(|piece| {
+        let mut reader = LogReader::new(layout.clone()).unwrap();
+        reader.read("log", Pieces { text, piece }).and_then(|()| reader.finish())
+    });
+    assert_eq!(format!("{log:?}"), format!("{general:?}"));
     log.inspect(|log| check(log, usize::MAX)).is_ok()
 }
 
