@@ -2,8 +2,8 @@
 
 use std::sync::OnceLock;
 
-use super::LaneMap;
-use crate::dense::dot;
+use super::single::{Single, Write};
+use super::{LaneMap, arch};
 use crate::{Lanes, Matrix, Real};
 
 /// The map `out = W·([1; f] ⊗ [1; z])` of `p` factors `f` and a vector `z` of length `n`.
@@ -77,12 +77,8 @@ impl BilinearMap {
     }
 
     pub(crate) fn apply_scalar(&self, factors: &[f64], vector: &[f64], out: &mut [f64]) {
-        let width = self.weights.cols() / self.reach.len();
-        for (row, out) in out.iter_mut().enumerate() {
-            let blocks = self.weights.row(row).chunks_exact(width).zip(&self.reach);
-            let terms = blocks.map(|(w, &reach)| w[0] + dot(&w[1..=reach], &vector[..reach]));
-            *out = terms.zip([1.0].iter().chain(factors)).map(|(term, factor)| term * factor).sum();
-        }
+        let Self { weights, reach, .. } = self;
+        arch().dispatch(Write(Single { weights, reach, factors, vector }, out));
     }
 
     #[inline]

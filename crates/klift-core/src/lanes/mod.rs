@@ -2,8 +2,8 @@
 //!
 //! There is one source for every instruction set (AVX-512, AVX2, NEON, portable). [`vectorize`]
 //! compiles a closure for each and picks one at run time; plain loops over [`Lanes`] inside it
-//! become vector instructions. Only the products of [`LaneMap`] and [`WeightGradient`] name
-//! vectors themselves.
+//! become vector instructions. Only the products of [`BilinearMap`], [`LaneMap`] and
+//! [`WeightGradient`] name vectors themselves.
 
 mod bilinear;
 mod dispatch;
@@ -11,6 +11,7 @@ pub mod math;
 mod number;
 mod outer;
 mod product;
+mod single;
 mod underflow;
 
 pub use bilinear::BilinearMap;

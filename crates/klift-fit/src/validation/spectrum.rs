@@ -1,6 +1,6 @@
 //! A model's eigenvalues, each with the evidence that the log gives for it.
 
-use klift_core::{Episode, Logged, Matrix, System};
+use klift_core::{Episode, Logged, Matrix, Summary, System};
 use klift_linalg::{Complex, Eigenpair, eigenpairs};
 use klift_model::{Model, Simulator};
 
@@ -63,11 +63,13 @@ pub fn spectrum(model: &Model, episodes: &[Episode]) -> Result<Vec<Mode>, Error>
         }
         errors.push_row(&error);
     }
-    let mode = |Eigenpair { value, vector }| {
-        let residual = length(&errors, &vector, false) / length(&values, &vector, true);
-        Mode { eigenvalue: value, residual: residual.is_finite().then_some(residual) }
+    let pairs = eigenpairs(&a.transpose()).unwrap_or_default();
+    let residuals = lengths(&errors, &pairs, false).into_iter().zip(lengths(&values, &pairs, true));
+    let mode = |(pair, (error, size)): (&Eigenpair, (f64, f64))| Mode {
+        eigenvalue: pair.value,
+        residual: Some(error / size).filter(|residual| residual.is_finite()),
     };
-    Ok(eigenpairs(&a.transpose()).unwrap_or_default().into_iter().map(mode).collect())
+    Ok(pairs.iter().zip(residuals).map(mode).collect())
 }
 
 /// What eigenfunctions are linear in: the lifted vector, or the window about the log's mean.
@@ -85,20 +87,26 @@ fn coordinates(model: &Model, window: &[f64], logged: &Logged) -> Vec<f64> {
     window
 }
 
-/// The root mean square of `weights·row` over the rows, about its mean if `centred`.
-fn length(rows: &Matrix, weights: &[Complex], centred: bool) -> f64 {
-    let project = |row: &[f64]| weights.iter().zip(row).map(|(w, x)| w * x).sum::<Complex>();
-    let values: Vec<Complex> = rows.iter_rows().map(project).collect();
-    let count = values.len() as f64;
-    let mean = values.iter().sum::<Complex>() * (f64::from(centred) / count);
-    (values.iter().map(|value| (value - mean).norm_sqr()).sum::<f64>() / count).sqrt()
+/// For each eigenvector, the root mean square of its product with the `rows`, about the mean if
+/// `centred`.
+fn lengths(rows: &Matrix, pairs: &[Eigenpair], centred: bool) -> Vec<f64> {
+    let length = |part: fn(Complex) -> f64| {
+        let vectors =
+            Matrix::from_fn(pairs.len(), rows.cols(), |at, col| part(pairs[at].vector[col]));
+        let products = &vectors * rows.t();
+        let summaries = products.iter_rows().map(|row| Summary::of(row.iter().copied()));
+        Vec::from_iter(
+            summaries.map(|s| if centred { s.deviation } else { s.deviation.hypot(s.mean) }),
+        )
+    };
+    length(|z| z.re).into_iter().zip(length(|z| z.im)).map(|(re, im)| re.hypot(im)).collect()
 }
 
 /// The derivative of the next window by the present one, at rest at the log's mean.
 fn jacobian(model: &Model, logged: &Logged) -> Matrix {
     let (signals, mut predictor) = (model.signals(), model.predictor());
     let size = signals.window_len(model.delays());
-    let window_of = |pick: fn(&klift_core::Summary) -> f64| {
+    let window_of = |pick: fn(&Summary) -> f64| {
         let [states, drive] =
             [&logged.states, &logged.drives].map(|s| Vec::from_iter(s.iter().map(pick)));
         let mut window = vec![0.0; size];
