@@ -4,7 +4,8 @@
 //! so the header is the line that holds those names, and the separator is the one that splits it
 //! into them.
 //!
-//! - No episode crosses a file, a change in the episode column, a gap in time or a missing value.
+//! - No episode crosses a file, a change in the episode column, a gap in time, a missing value or
+//!   a glitch.
 //! - What is ambiguous is an [`Error`] that names the line. What was left out is in [`Warnings`].
 //! - Text is read once, as a stream, and only the named columns are kept. To show progress or to
 //!   stop early, wrap the reader.
@@ -26,6 +27,7 @@
 mod degrees;
 mod error;
 mod frame;
+mod glitches;
 mod layout;
 mod log;
 mod markers;

@@ -5,6 +5,7 @@ use std::ops::Range;
 use klift_core::{Episode, Matrix, Signals};
 
 use crate::degrees::check_angles;
+use crate::glitches::find_glitches;
 use crate::samples::{Purpose, Samples};
 use crate::sampling::Sampling;
 use crate::warnings::Kind;
@@ -80,6 +81,7 @@ impl LogReader {
             cut_at_missing(&samples, &run, &mut pieces, &mut self.warnings);
         }
         check_some_step_is_whole(&samples, &pieces)?;
+        let pieces = without_rows(pieces, &find_glitches(&samples, &mut self.warnings));
         self.episodes.extend(samples.into_episodes(&pieces)?);
         Ok(())
     }
@@ -140,6 +142,20 @@ fn cut_at_missing(
         start = row + 1;
     }
     close(start, end);
+}
+
+/// Cuts some `rows`, which are in order, out of `pieces`.
+fn without_rows(pieces: Vec<Range<usize>>, rows: &[usize]) -> Vec<Range<usize>> {
+    let (mut left, mut rows) = (Vec::new(), rows.iter().copied().peekable());
+    for Range { mut start, end } in pieces {
+        while let Some(row) = rows.next_if(|&row| row < end) {
+            left.push(start..row);
+            start = start.max(row + 1);
+        }
+        left.push(start..end);
+    }
+    left.retain(|piece| !piece.is_empty());
+    left
 }
 
 /// Blames the missing values, and not the log's length, if they leave no pair of rows.

@@ -11,6 +11,7 @@ const KEPT_PER_KIND: usize = 5;
 pub(crate) enum Kind {
     MissingValue,
     SkippedRow,
+    Glitch,
     Gap,
     Sampling,
 }
@@ -40,6 +41,7 @@ impl Warnings {
             let what = match kind {
                 Kind::MissingValue => "missing values",
                 Kind::SkippedRow => "skipped rows",
+                Kind::Glitch => "glitches",
                 Kind::Gap => "breaks in time",
                 Kind::Sampling => "doubts about the sample time",
             };

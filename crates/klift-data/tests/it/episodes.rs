@@ -84,3 +84,25 @@ fn prediction_keeps_every_row_and_needs_only_the_first_states() {
     assert_mentions(predict("x,u\n,0\n1,0\n").unwrap_err(), &["line 2", "`x`"]);
     assert_mentions(predict("x,u\n1,0\n2,\n3,0\n").unwrap_err(), &["line 3", "`u`"]);
 }
+
+#[test]
+fn a_glitch_is_dropped_and_what_a_machine_can_do_is_kept() {
+    let log = |row: &dyn Fn(usize) -> (f64, f64)| {
+        let wave = |k: usize| (0.3 * k as f64).sin();
+        let rows = (0..1000).map(|k| format!("{},{}\n", wave(k) + row(k).0, row(k).1));
+        read(untimed(), &format!("x,u\n{}", rows.collect::<String>()))
+    };
+    let lengths = |log: &klift_data::Log| Vec::from_iter(log.episodes.iter().map(|e| e.len()));
+    let during = |k: usize, rows: std::ops::Range<usize>| f64::from(rows.contains(&k));
+    let glitched = log(&|k| (5.0 * during(k, 100..101) - 9999.0 * during(k, 500..503), 0.0));
+    assert_eq!(lengths(&glitched), [100, 399, 497]);
+    assert_mentions(&glitched.warnings.messages()[0], &["line 102", "`x`", "glitch"]);
+
+    let step = log(&|k| (50.0 * during(k, 500..1000), 0.0));
+    let knock = log(&|k| (50.0 * during(k, 500..1000) * (500.0 - k as f64).exp().min(1.0), 0.0));
+    let ringing = log(&|k| (50.0 * during(k, 500..510) * (2.5 * k as f64).sin(), 0.0));
+    let commanded = log(&|k| (50.0 * during(k, 500..501), during(k, 495..496)));
+    for kept in [step, knock, ringing, commanded] {
+        assert_eq!(lengths(&kept), [1000], "{:?}", kept.warnings.messages());
+    }
+}
