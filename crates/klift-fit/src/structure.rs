@@ -8,6 +8,8 @@ use klift_model::{Form, InputLift, Saturation};
 
 /// Enough to keep nearly redundant features from taking huge weights, and too little to bias.
 const DEFAULT_RIDGE: f64 = 1e-10;
+/// This leaves nothing of any weight.
+const MAX_RIDGE: f64 = 1e30;
 
 /// What a relifted model does at the edge of its log's range. See [`Saturation`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -96,8 +98,8 @@ impl Structure {
             return Err(klift_core::Error::invalid("the linear form", why));
         }
         for ridge in [self.ridge, self.nonlinear_ridge] {
-            if !(ridge.is_finite() && ridge >= 0.0) {
-                let why = format!("must be 0 or more, not {ridge}");
+            if !(0.0..=MAX_RIDGE).contains(&ridge) {
+                let why = format!("must be from 0 to {MAX_RIDGE:e}, not {ridge:e}");
                 return Err(klift_core::Error::invalid("the ridge", why));
             }
         }

@@ -9,7 +9,7 @@ use std::time::Instant;
 use klift_core::Episode;
 use klift_data::{Layout, LogReader};
 use klift_fit::Settings;
-use klift_model::{Form, Model};
+use klift_model::{Form, GainCriterion, Model, Verdict};
 use klift_workflow::{fit_logs, no_progress, validate_logs};
 
 use super::{Case, Check};
@@ -55,8 +55,12 @@ fn tanks(log: &Path) -> Result<Vec<Check>> {
 }
 
 fn husky(log: &Path) -> Result<Vec<Check>> {
-    let (error, time) =
+    let (error, time, model) =
         husky_error(log, Settings { max_delays: Some(HUSKY_WARMUP - 1), ..over(HUSKY_STEPS) })?;
+    let verdict = model.evidence().criterion.as_ref().map(GainCriterion::verdict);
+    if verdict != Some(Verdict::BilinearNeeded) {
+        return Err(format!("the gain criterion's verdict is {verdict:?}").into());
+    }
     Ok(vec![Check { what: "final position (m)", value: error, limit: 0.26 }, time])
 }
 
@@ -74,7 +78,7 @@ fn husky_forms(log: &Path) -> Result<Vec<Check>> {
 }
 
 /// Trains on the first 420 windows of 40 rows, and measures the position at the end of the others.
-fn husky_error(log: &Path, settings: Settings) -> Result<(f64, Check)> {
+fn husky_error(log: &Path, settings: Settings) -> Result<(f64, Check, Model)> {
     let layout = Layout {
         dt: Some(0.05),
         episode: Some("window".into()),
@@ -89,7 +93,7 @@ fn husky_error(log: &Path, settings: Settings) -> Result<(f64, Check)> {
         let [x, y] = [0, 1].map(|axis| predicted[(last, axis)] - window.states()[(last, axis)]);
         distances.push(x.hypot(y));
     }
-    Ok((rms(&distances), time))
+    Ok((rms(&distances), time, model))
 }
 
 /// The first file trains and the second tests, each from its row 500. The error is the distance in

@@ -94,3 +94,25 @@ fn completions_know_the_commands_and_their_flags() {
     let script = Folder::new().run("completions bash").out;
     crate::assert_mentions(&script, &["validate", "--input-shift"]);
 }
+
+#[test]
+fn a_column_named_like_a_tag_stays_text_in_both_reports() {
+    let folder = Folder::new();
+    folder.write("log.csv", &crate::LOG.replacen('x', "<script>", 1));
+    folder.run(&format!("{} --report fit.html", FIT.replace("state x", "state <script>")));
+    folder.run("validate model.json log.csv --report validate.html");
+    for page in ["fit.html", "validate.html"].map(|name| folder.read(name)) {
+        assert!(page.contains("&lt;script&gt;") && !page.contains("<script"));
+    }
+}
+
+#[test]
+fn fit_and_inspect_both_give_the_gain_criterion() {
+    let folder = Folder::new();
+    folder.run("simulate unicycle --episodes 100 -o run.csv");
+    let fit = "fit run.csv --state x,y,theta --input v,omega --time t --episode episode \
+               --angle theta --invariant x,y --lift none --delays 0 -o model.json";
+    for command in [fit, "inspect model.json"] {
+        assert_mentions(&folder.run(command).out, &["Gain criterion: bilinear needed"]);
+    }
+}
