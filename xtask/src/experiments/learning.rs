@@ -52,6 +52,17 @@ impl<'a> Logs<'a> {
         })
     }
 
+    /// Adds episodes of another kind to what is learned from.
+    pub(super) fn add(&mut self, excitation: &Excitation) -> Result {
+        let mut episodes = excitation
+            .clone()
+            .episodes(excitation.episodes + HELD_OUT_EPISODES)
+            .record(self.plant, !self.seed)?;
+        self.held_out.extend(episodes.split_off(excitation.episodes));
+        self.training.extend(episodes);
+        Ok(())
+    }
+
     /// A model whose network fills its lifted vector up to `size` entries. Every form starts from
     /// the same network, and sees the same batches.
     pub(super) fn deep(&self, form: Form, size: usize) -> Result<Model> {

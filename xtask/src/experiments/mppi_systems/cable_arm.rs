@@ -4,7 +4,7 @@ use klift_core::{Dynamics, Real, Signals, Task};
 use klift_plants::{CableArm, ClosedLoop, Excitation, Plant, Region, Run};
 
 use super::reaching::Reach;
-use super::study::{Case, Predictions, Study, Tuning};
+use super::study::{Case, Predictions, Study, Tuning, record};
 use crate::Result;
 use crate::experiment::{Context, Judge, Outcome};
 
@@ -18,7 +18,7 @@ const TIP_WEIGHT: f64 = 1e4;
 pub(super) fn run(context: &Context, predictions: &mut Predictions) -> Result<Outcome> {
     let plant = WithTip(CableArm::default());
     let excitation = plant.excitation();
-    let study = Study::train(context, &plant, &excitation, LIFTED)?;
+    let study = Study::train(record(context, &plant, &excitation)?, LIFTED)?;
     let errors = study.pair.errors(&study.pair.logs.test, excitation.steps)?;
     let noiseless = Judge::Same(
         "This arm has no noise, so both errors are small enough for the slight variation of its gain to show.",

@@ -5,7 +5,7 @@ use klift_plants::{ClosedLoop, Disturbance, Drone, FlightPath, Plant, Run, Site}
 use klift_report::{Colour, Figure, Panel, Series};
 
 use super::body_frame::{BodyFrame, from_first_pose};
-use super::study::{Case, Predictions, Rollout, Sampler, Study, Tuning, each};
+use super::study::{Case, Predictions, Rollout, Sampler, Study, Tuning, each, record};
 use super::top_view;
 use crate::Result;
 use crate::experiment::statistics::mean;
@@ -20,7 +20,7 @@ const PATHS: [FlightPath; 3] = [FlightPath::FigureEight, FlightPath::Circle, Fli
 const SENSOR_NOISE: [f64; 2] = [0.005, 0.02];
 
 pub(super) fn run(context: &Context, predictions: &mut Predictions) -> Result<Outcome> {
-    let study = Study::train(context, &Drone::Exact, &Drone::Exact.excitation(), LIFTED)?;
+    let study = Study::train(record(context, &Drone::Exact, &Drone::Exact.excitation())?, LIFTED)?;
     // Seen from its first pose the yaw stays small, and features of it would only fit noise.
     let body_log = from_first_pose(&study.pair.logs.training)?;
     let body = fit(&Drone::Exact, &body_log, Form::Linear, "none", InputLift::None)?;

@@ -7,7 +7,7 @@ use klift_mppi::{Settings, Terminal};
 use klift_plants::{ClosedLoop, Pendulum, Plant, Run};
 use klift_report::{Axis, Colour, Figure, Panel, Series};
 
-use super::study::{Case, Predictions, Rollout, Sampler, Study, Tuning, each, successes};
+use super::study::{Case, Predictions, Rollout, Sampler, Study, Tuning, each, record, successes};
 use crate::Result;
 use crate::experiment::{Context, Judge, Outcome, Table};
 
@@ -22,7 +22,7 @@ const RUNS_SHOWN: usize = 1;
 pub(super) fn run(context: &Context, predictions: &mut Predictions) -> Result<Outcome> {
     let plant = Pendulum::default();
     let excitation = plant.excitation();
-    let study = Study::train(context, &plant, &excitation, LIFTED)?;
+    let study = Study::train(record(context, &plant, &excitation)?, LIFTED)?;
     let errors = study.pair.errors(&study.pair.logs.test, excitation.steps)?;
     predictions.row("pendulum angle, deep", excitation.steps, (errors, "rad"), |ratio| ratio);
     let mut table =

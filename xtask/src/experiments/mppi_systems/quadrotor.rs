@@ -2,17 +2,16 @@
 
 use std::ops::Range;
 
-use klift_core::local::LocalModel;
-use klift_core::{Matrix, System, Task};
+use klift_core::Interval;
 use klift_mppi::Terminal;
 use klift_plants::{ClosedLoop, Excitation, Plant, Quadrotor, Run};
 use klift_report::{Axis, Figure, Panel, Series};
-use klift_riccati::{Problem, lqr};
 
 use super::reaching::Reach;
-use super::study::{Case, Pair, Predictions, Rollout, Sampler, Study, Tuning, each};
+use super::study::{Case, Pair, Predictions, Rollout, Sampler, Study, Tuning, record};
 use crate::Result;
 use crate::experiment::{Cell, Context, Judge, Outcome};
+use crate::experiments::learning::Logs;
 use crate::experiments::prediction::{distance, errors_ahead};
 
 pub(super) const LIFTED: usize = 24;
@@ -20,10 +19,14 @@ const TUNING: Tuning =
     Tuning { samples: 1500, horizon: 20, spread: &[1.8, 0.06, 0.06, 0.03], temperature: 0.5 };
 const GOALS: [[f64; 3]; 4] =
     [[1.0, 1.0, 0.5], [-1.5, 0.5, 1.0], [0.5, -1.5, -0.5], [-1.0, -1.0, 1.0]];
-/// Per step beyond the horizon. No input moves the symmetric part of the rotation matrix, so with no
-/// discount the cost to go would be infinite.
-const TAIL_DISCOUNT: f64 = 0.98;
+/// Under the paper's sampler, a horizon of 0.4 s needs this weight on its last step.
+const PAPER_LAST_STEP_WEIGHT: f64 = 10.0;
 const NEAR_GOAL: f64 = 0.1;
+
+/// Gentle flight: the tilt, the body rates, and the inputs as a share of their limits.
+const HOVER_TILT: f64 = 0.1;
+const HOVER_BODY_RATE: f64 = 0.3;
+const HOVER_INPUT_SHARE: f64 = 0.2;
 
 /// Aggressive flight: ±69° of tilt, body rates in radians per second, and the steps predicted.
 const TILT: f64 = 1.2;
@@ -38,16 +41,15 @@ const BLOCKS: [(&str, Range<usize>, &str, bool); 3] = [
 
 pub(super) fn run(context: &Context, predictions: &mut Predictions) -> Result<Outcome> {
     let plant = Quadrotor::default();
-    let study = Study::train(context, &plant, &plant.excitation(), LIFTED)?;
+    let study = Study::train(flight_logs(context, &plant)?, LIFTED)?;
     let reach = Reach {
         name: "quadrotor",
         title: "Quadrotor: flying to a goal",
         trials: context.size(20, 1),
         near: NEAR_GOAL,
         note: "From hover to each of four goals, for 4 s. N = 24, K = 1500, T = 20, and a quadratic \
-               cost. Except under all defaults, it ends in the Riccati solution for the rollout's own \
-               Jacobian, so a controller knows nothing but its model. The plant is analytic and its \
-               parameters are ours; the paper's runs in MuJoCo.",
+               cost. A controller knows nothing but its model, half of whose log is flown near \
+               hover. The plant is analytic and its parameters are ours; the paper's runs in MuJoCo.",
     };
     let flights = reach.compare(context, &study, |case, seed| fly(&plant, case, seed), judge)?;
     Ok(flights.figure("quadrotor-boundary", boundary(context, &plant, predictions)?))
@@ -66,34 +68,33 @@ fn fly(plant: &Quadrotor, case: &Case, seed: u64) -> Result<(Run, Vec<f64>)> {
     let (mut task, goal) = (plant.task(), GOALS[seed as usize % GOALS.len()]);
     task.states.iter_mut().zip(goal).for_each(|(state, target)| state.target = target);
     let mut settings = case.settings(&TUNING, seed);
-    if case.rollout != Rollout::DefaultFit {
-        settings.terminal = Terminal::Quadratic(cost_to_go(case.system, &task)?);
+    if case.sampler == Sampler::Paper {
+        settings.terminal = Terminal::Weight(PAPER_LAST_STEP_WEIGHT);
     }
     let episode = ClosedLoop::new(plant).start(&Quadrotor::hover([0.0; 3]));
     Ok((case.control(&episode, &task, settings)?, goal.to_vec()))
 }
 
-/// The Riccati solution for the rollout's own Jacobian at hover, since a horizon of 0.4 s is too
-/// short to see the goal from.
-fn cost_to_go(system: &dyn System, task: &Task) -> Result<Matrix> {
-    let hover: Vec<f64> = task.states.iter().map(|state| state.target).collect();
-    let mut local = LocalModel::new(system, task)?;
-    if !local.linearise(&hover, &vec![0.0; task.inputs.len()]) {
-        return Err("the model is not finite at hover".into());
-    }
-    let (mut a, mut b) = (local.a().clone(), local.b().clone());
-    a *= TAIL_DISCOUNT.sqrt();
-    b *= TAIL_DISCOUNT.sqrt();
-    let q = Matrix::diagonal(&each(&task.states, |state| state.weight));
-    let r = Matrix::diagonal(&each(&task.inputs, |input| input.weight));
-    Ok(lqr(&Problem::new(a, b, q, r))?.p)
+/// Half of the standard log, and as much again near hover. A small lifted model that has seen only
+/// wild flight is biased at hover, and settles a few centimetres beside its goal.
+fn flight_logs<'a>(context: &Context, plant: &'a Quadrotor) -> Result<Logs<'a>> {
+    let wild = plant.excitation().episodes(plant.excitation().episodes / 2);
+    let mut logs = record(context, plant, &wild)?;
+    let narrowed = |range: &Interval| Interval::symmetric(HOVER_INPUT_SHARE * range.half_range());
+    let (start, drives) = (
+        Quadrotor::flight(HOVER_TILT, HOVER_BODY_RATE),
+        wild.drives.iter().map(narrowed).collect(),
+    );
+    logs.add(&Excitation { start, drives, ..wild })?;
+    Ok(logs)
 }
 
 /// Sets linear against bilinear prediction in aggressive flight.
 fn boundary(context: &Context, plant: &Quadrotor, predictions: &mut Predictions) -> Result<Figure> {
     let excitation =
         Excitation { start: Quadrotor::flight(TILT, BODY_RATE), ..plant.excitation().steps(STEPS) };
-    let Pair { logs, linear, bilinear } = Pair::train(context, plant, &excitation, LIFTED)?;
+    let Pair { logs, linear, bilinear } =
+        Pair::train(record(context, plant, &excitation)?, LIFTED)?;
     let steps = Vec::from_iter(1..=STEPS);
     let tilted = Judge::Same(
         "Thrust acts along a tilted axis, so its gain on the velocity varies. This plant has no noise to hide that.",

@@ -14,6 +14,15 @@ use crate::experiments::prediction::error_ahead;
 /// The seed of the logs and the networks. Those of the trials count from 0.
 const TRAINING_SEED: u64 = 1000;
 
+/// The logs that a system's models are learned from and tested on.
+pub(super) fn record<'a>(
+    context: &Context,
+    plant: &'a dyn Plant,
+    excitation: &Excitation,
+) -> Result<Logs<'a>> {
+    Logs::record(context, plant, excitation, TRAINING_SEED)
+}
+
 /// A linear and a bilinear model that share their network's shape and start, their log and their loss.
 pub(super) struct Pair<'a> {
     pub(super) logs: Logs<'a>,
@@ -23,13 +32,7 @@ pub(super) struct Pair<'a> {
 
 impl<'a> Pair<'a> {
     /// Trains both with `size` lifted entries.
-    pub(super) fn train(
-        context: &Context,
-        plant: &'a dyn Plant,
-        excitation: &Excitation,
-        size: usize,
-    ) -> Result<Self> {
-        let logs = Logs::record(context, plant, excitation, TRAINING_SEED)?;
+    pub(super) fn train(logs: Logs<'a>, size: usize) -> Result<Self> {
         let (linear, bilinear) =
             rayon::join(|| logs.deep(Form::Linear, size), || logs.deep(Form::Bilinear, size));
         Ok(Self { linear: linear?, bilinear: bilinear?, logs })
@@ -50,14 +53,10 @@ pub(super) struct Study<'a> {
 }
 
 impl<'a> Study<'a> {
-    pub(super) fn train(
-        context: &Context,
-        plant: &'a dyn Plant,
-        excitation: &Excitation,
-        size: usize,
-    ) -> Result<Self> {
-        let pair = Pair::train(context, plant, excitation, size)?;
-        let default_fit = fit(&plant.describe(), &pair.logs.training, &Default::default())?.model;
+    pub(super) fn train(logs: Logs<'a>, size: usize) -> Result<Self> {
+        let pair = Pair::train(logs, size)?;
+        let default_fit =
+            fit(&pair.logs.plant.describe(), &pair.logs.training, &Default::default())?.model;
         Ok(Self { pair, default_fit })
     }
 
@@ -162,9 +161,9 @@ impl Case<'_> {
     }
 }
 
-/// One figure of each item.
-pub(super) fn each<T>(items: &[T], figure: impl Fn(&T) -> f64) -> Vec<f64> {
-    items.iter().map(figure).collect()
+/// One figure of each trial.
+pub(super) fn each<T>(trials: &[T], figure: impl Fn(&T) -> f64) -> Vec<f64> {
+    trials.iter().map(figure).collect()
 }
 
 /// How many trials reached their goal, and the median time if most did. One that never did has an

@@ -3,7 +3,7 @@
 use klift_plants::{ClosedLoop, Plant, Run, TorqueArm};
 
 use super::reaching::Reach;
-use super::study::{Case, Pair, Predictions, Study, Tuning};
+use super::study::{Case, Pair, Predictions, Study, Tuning, record};
 use crate::Result;
 use crate::experiment::{Cell, Context, Judge, Outcome};
 
@@ -15,8 +15,8 @@ const WEAK_TORQUES: [f64; 2] = [0.4, 0.2];
 pub(super) fn run(context: &Context, predictions: &mut Predictions) -> Result<Outcome> {
     let plant = TorqueArm::default();
     let weak_plant = TorqueArm { torque_limits: WEAK_TORQUES, ..plant };
-    let study = Study::train(context, &plant, &plant.excitation(), LIFTED)?;
-    let weak = Pair::train(context, &weak_plant, &weak_plant.excitation(), LIFTED)?;
+    let study = Study::train(record(context, &plant, &plant.excitation())?, LIFTED)?;
+    let weak = Pair::train(record(context, &weak_plant, &weak_plant.excitation())?, LIFTED)?;
     let inertia = Judge::Same(
         "The inertia depends on the elbow, so the stronger the torques, the more the bilinear terms explain. The paper does not publish its torques.",
     );

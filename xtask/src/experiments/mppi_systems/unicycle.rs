@@ -8,7 +8,7 @@ use klift_mppi::{Mppi, Parking, Settings, Terminal};
 use klift_plants::{ClosedLoop, Plant, Region, Unicycle};
 use klift_report::{Colour, Figure, Panel, Series};
 
-use super::study::{Case, Predictions, Rollout, Sampler, Study, Tuning, each, successes};
+use super::study::{Case, Predictions, Rollout, Sampler, Study, Tuning, each, record, successes};
 use super::top_view;
 use crate::Result;
 use crate::experiment::{Cell, Context, Judge, Outcome, Table};
@@ -39,7 +39,7 @@ struct Trial {
 }
 
 pub(super) fn run(context: &Context, predictions: &mut Predictions) -> Result<Outcome> {
-    let study = Study::train(context, &Unicycle, &Unicycle.excitation(), LIFTED)?;
+    let study = Study::train(record(context, &Unicycle, &Unicycle.excitation())?, LIFTED)?;
     predict(context, &study, predictions)?;
     let columns = ["sampler and rollout", "parked", "median time", "final distance"];
     let mut table = Table::new("Unicycle: parking", columns);
