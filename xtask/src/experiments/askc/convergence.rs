@@ -2,6 +2,7 @@
 
 use klift_adaptive::OjaSettings;
 use klift_core::Matrix;
+use klift_linalg::Svd;
 use klift_plants::Noise;
 use klift_report::{Axis, Figure, Panel, Series};
 use rand::{RngExt, SeedableRng};
@@ -89,7 +90,8 @@ fn run(context: &Context) -> Result<Outcome> {
     table.note(format!(
         "{seeds} seeds. The error is that of the predicted states, against the noise-free plant on \
          other samples. The first case meets the theorem's assumptions: 20 independent functions \
-         and a true map of rank 4, where this error is the theorem's Frobenius norm, and least \
+         and a true map with four singular values of 1, \
+         where this error is the theorem's Frobenius norm, and least \
          squares is of full rank. The cart-pole's samples are of random inputs, and there \
          the dictionary sets a floor."
     ));
@@ -128,8 +130,8 @@ fn ideal(count: usize, seed: u64) -> Result<Case> {
     let mut normal = |rows, cols, deviation: f64| {
         Matrix::from_fn(rows, cols, |_, _| deviation * random.sample::<f64, _>(StandardNormal))
     };
-    let unit = (IDEAL.size as f64).sqrt().recip();
-    let map = &normal(width, IDEAL_RANK, unit) * &normal(IDEAL_RANK, IDEAL.size, unit);
+    let Svd { u, v, .. } = Svd::new(&normal(width, IDEAL.size, 1.0))?;
+    let map = &u.block(0..width, 0..IDEAL_RANK) * v.view(0..IDEAL.size, 0..IDEAL_RANK).t();
     let mut draw = |count, noise| {
         let (regressors, mut successors) =
             (normal(count, width, 1.0), normal(count, IDEAL.size, noise));

@@ -84,7 +84,7 @@ fn cells(study: &Study, method: &Method, pairs: &[Pair]) -> [Cell; 5] {
         |bound: f64, unit| Published::meaning(&format!("under {bound}{unit}"), f64::MIN..=bound);
     let [mut cost, mut error, mut gamma, mut recovery] = std::array::from_fn(|_| Cell::blank());
     // Against an episode that is itself lost, a rise means nothing.
-    if pairs.iter().any(|[calm, _]| !calm.failed()) {
+    if pairs.iter().all(|[calm, _]| !calm.failed()) {
         cost = rise(Run::cost).paper(under(10.0, "%"), Judge::Lower);
         recovery = mean(&|pair| recovery_ticks(study, pair)).unit("ticks");
         recovery = recovery.paper(under(50.0, " ticks"), Judge::Lower);

@@ -38,8 +38,8 @@ fn run(context: &Context) -> Result<Outcome> {
     let time = || Axis::new("time", "ticks");
     let mut panels = [
         ("residual", Axis::new("one-step error", "ranges").log()),
-        ("gamma", Axis::new("contraction γ", "per tick").limits(0.7, 1.3)),
-        ("tube", Axis::new("tube radius", "ranges").log()),
+        ("gamma", Axis::new("contraction γ", "per tick").limits(0.96, 1.12)),
+        ("tube", Axis::new("tube radius", "each loop's own norm").log()),
         ("rank", Axis::new("rank r", "").limits(0.0, GREATEST_RANK as f64)),
     ]
     .map(|(name, axis)| (name, Panel::new(time(), axis)));

@@ -14,6 +14,8 @@ pub(crate) const EXPERIMENT: Experiment =
     Experiment::new("askc-figure-2", "Figure 2: time against the size of the dictionary", run);
 
 const RANK: usize = 10;
+/// The exponent is that of this many of the largest sizes, where fixed costs count least.
+const FITTED: usize = 3;
 /// Each refit is of this many episodes of 20 steps: the paper's 1,000 samples.
 const BATCH_EPISODES: usize = 50;
 /// Each curve with the exponent that Proposition 3 and Table A1 give it.
@@ -42,12 +44,15 @@ fn run(context: &Context) -> Result<Outcome> {
     let ends = [0, sizes.len() - 1];
     let columns = ["one update of the model".to_owned()].into_iter();
     let columns = columns.chain(ends.map(|end| format!("d = {}", sizes[end])));
-    let mut table = Table::new("Time by size", columns.chain(["exponent in d".to_owned()]));
+    let mut table =
+        Table::new("Time by size", columns.chain(["exponent, largest sizes".to_owned()]));
     let size = Axis::new("functions in the dictionary, d", "").log();
     let size = size.ticks(sizes.iter().map(|&size| size as f64));
     let mut panel = Panel::new(size, Axis::new("time", "µs").log());
     for ((name, published), curve) in CURVES.into_iter().zip(curves) {
-        let growth = Cell::value(exponent(&curve)).timing().paper(published, Judge::Lower);
+        let growth = Cell::value(exponent(&curve[curve.len() - FITTED..]))
+            .timing()
+            .paper(published, Judge::Lower);
         let [first, last] = ends.map(|end| Cell::value(curve[end].1).unit("µs").timing());
         table.row(name, [first, last, growth]);
         panel = panel.with(Series::line(name, curve).marked());

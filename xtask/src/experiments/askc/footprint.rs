@@ -25,7 +25,6 @@ pub(super) const STAGES: [&str; 5] = ["lift", "learn", "gain", "control", "filte
 pub(super) const NOTE: &str = "A tick is on one thread, with the lift and the supervisor, and its \
     spread is over ticks. The paper's times are of MATLAB on an Intel i7-10700K.";
 
-#[derive(Clone)]
 pub(super) struct Footprint {
     /// The microseconds of each tick.
     ticks: Vec<f64>,
@@ -129,6 +128,6 @@ pub(super) fn percentile(times: &[f64], share: f64) -> Cell {
 }
 
 /// A cell of a footprint, or a blank if there was no controller to measure.
-pub(super) fn or_blank(footprint: &Option<Footprint>, cell: impl Fn(&Footprint) -> Cell) -> Cell {
-    footprint.as_ref().map_or_else(Cell::blank, cell)
+pub(super) fn or_blank(footprint: Option<&Footprint>, cell: impl Fn(&Footprint) -> Cell) -> Cell {
+    footprint.map_or_else(Cell::blank, cell)
 }

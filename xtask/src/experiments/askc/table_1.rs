@@ -54,7 +54,7 @@ fn run(context: &Context) -> Result<Outcome> {
         let error = trials.mean(|trial| root_mean_square(&history(trial.judged(), "residual")), "");
         let tube = trials.mean(|trial| trial.last("tube"), "").paper(TUBE, NO_UNIT);
         let footprint = Footprint::of(context, &study, &method)?;
-        columns.push(column(&trials, &footprint, [error, tube], STREAMING));
+        columns.push(column(&trials, footprint.as_ref(), [error, tube], STREAMING));
         names.push(method.name);
     }
     for log in batches {
@@ -63,7 +63,7 @@ fn run(context: &Context) -> Result<Outcome> {
             (protocol.run(context, &method)?, Footprint::of(context, &study, &method)?);
         let model = log.fit(&study, Cut::Full, 0)?;
         let error = trials.mean(|trial| batch_error(&study, &model, trial), "");
-        columns.push(column(&trials, &footprint, [error, Cell::blank()], BATCH));
+        columns.push(column(&trials, footprint.as_ref(), [error, Cell::blank()], BATCH));
         names.push(method.name);
     }
     let mut table = Table::new("Cart-pole, with 35 functions", names);
@@ -82,7 +82,7 @@ fn run(context: &Context) -> Result<Outcome> {
 
 fn column(
     trials: &Trials,
-    footprint: &Option<Footprint>,
+    footprint: Option<&Footprint>,
     [error, tube]: [Cell; 2],
     paper: Paper,
 ) -> [Cell; ROWS.len()] {

@@ -60,9 +60,9 @@ fn run(context: &Context) -> Result<Outcome> {
             time = time.paper(settling, MINIMUM_TIME);
             let footprint = Footprint::of(context, strong, &method)?;
             let cells = [
-                or_blank(&footprint, |it| it.tick().paper(tick, Judge::Lower)),
-                or_blank(&footprint, |it| it.memory().paper(memory, BYTES)),
-                or_blank(&footprint, |it| match method.learns {
+                or_blank(footprint.as_ref(), |it| it.tick().paper(tick, Judge::Lower)),
+                or_blank(footprint.as_ref(), |it| it.memory().paper(memory, BYTES)),
+                or_blank(footprint.as_ref(), |it| match method.learns {
                     true => it.speed_up(&batch).paper(speed_up, FROZEN_GAIN),
                     false => Cell::blank(),
                 }),

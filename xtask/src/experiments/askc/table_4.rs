@@ -90,18 +90,15 @@ fn run(context: &Context) -> Result<Outcome> {
         let learned = learning(context, &study, &method, paper.learns)?;
         control
             .row(&method.name, [stability(&trials, paper.stability), trials.cost(), learned, rank]);
-        let footprint = if method.name == unit_name {
-            Some(unit.clone())
-        } else {
-            Footprint::of(context, &study, &method)?
-        };
+        let footprint = Footprint::of(context, &study, &method)?;
+        let compared = footprint.as_ref().filter(|_| method.name != unit_name);
         let cells = [
-            or_blank(&footprint, Footprint::tick),
-            or_blank(&footprint, |it| {
+            or_blank(footprint.as_ref(), Footprint::tick),
+            or_blank(compared, |it| {
                 it.speed_up(&unit).paper(paper.speed_up.clone(), Judge::Higher)
             }),
-            or_blank(&footprint, Footprint::memory),
-            or_blank(&footprint, |it| it.saving(&unit).paper(paper.saving, Judge::Higher)),
+            or_blank(footprint.as_ref(), Footprint::memory),
+            or_blank(compared, |it| it.saving(&unit).paper(paper.saving, Judge::Higher)),
         ];
         cost.row(method.name, cells);
     }

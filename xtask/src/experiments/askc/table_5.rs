@@ -49,8 +49,8 @@ fn run(context: &Context) -> Result<Outcome> {
             trials.safe(),
             trials.cost().paper(cost, Judge::Lower),
             gamma.map_or_else(Cell::blank, contraction),
-            or_blank(&footprint, |it| it.memory().paper(memory, BYTES)),
-            or_blank(&footprint, |it| it.tick().paper(tick, Judge::Lower)),
+            or_blank(footprint.as_ref(), |it| it.memory().paper(memory, BYTES)),
+            or_blank(footprint.as_ref(), |it| it.tick().paper(tick, Judge::Lower)),
         ];
         table.row(method.name, cells);
     }

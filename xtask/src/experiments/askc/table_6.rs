@@ -46,15 +46,14 @@ fn run(context: &Context) -> Result<Outcome> {
             [weak, strong].map(|study| Protocol::new(context, study).run(context, &method));
         let (weakly, strongly) = (weakly?, strongly?);
         let [settled, time] = weakly.settling();
-        let footprint = if method.name == full().name {
-            Some(unit.clone())
-        } else {
-            Footprint::of(context, weak, &method)?
-        };
-        let costs = [
-            weakly.mean(|trial| trial.effort() / unit_effort, "×").paper(effort, Judge::Lower),
-            or_blank(&footprint, |it| it.speed_up(&unit).paper(speed_up, FROZEN_GAIN)),
-        ];
+        let mut costs = [Cell::blank(), Cell::blank()];
+        if method.name != full().name {
+            let footprint = Footprint::of(context, weak, &method)?;
+            costs = [
+                weakly.mean(|trial| trial.effort() / unit_effort, "×").paper(effort, Judge::Lower),
+                or_blank(footprint.as_ref(), |it| it.speed_up(&unit).paper(speed_up, FROZEN_GAIN)),
+            ];
+        }
         let cells: [Cell; 2] = [settled, time.paper(settling, MINIMUM_TIME)];
         table.row(&method.name, cells.into_iter().chain(strongly.settling()).chain(costs));
         for (panel, trials) in panels.iter_mut().zip([weakly, strongly]).filter(|_| is_drawn) {

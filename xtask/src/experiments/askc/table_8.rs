@@ -29,8 +29,6 @@ const METHODS: [(&str, [&str; 2]); 6] = [
     ("linear MPC", ["low", "highest"]),
     ("neural network", ["variable", "medium"]),
 ];
-const GRADE: Judge =
-    Judge::Same("The paper does not say how it graded, or what its baselines were.");
 
 /// A method's cells on one plant, and the figure that it is placed by.
 type Entry = (Vec<Cell>, f64);
@@ -49,7 +47,7 @@ fn run(context: &Context) -> Result<Outcome> {
                 (protocol.run(context, method)?, Footprint::of(context, study, method)?);
             costs[index].0.extend([trials.safe(), trials.cost()]);
             costs[index].1 *= median(&trials.each(Trial::cost));
-            ticks[index].0.push(or_blank(&footprint, Footprint::tick));
+            ticks[index].0.push(or_blank(footprint.as_ref(), Footprint::tick));
             ticks[index].1 *= footprint.map_or(f64::NAN, |it| it.mean_tick());
         }
     }
@@ -93,10 +91,9 @@ fn graded(title: &str, columns: Vec<String>, entries: &[Entry], grade: usize) ->
         let ahead = entries.iter().filter(|(_, other)| other * TIE < *figure || figure.is_nan());
         let place = Cell::count((1 + ahead.count()).min(METHODS.len())).tolerance(1.0);
         let place = if cells[0].timing { place.timing() } else { place };
-        let place = match places(grades[grade]) {
-            Some(places) => place.paper(Published::meaning(grades[grade], places), GRADE),
-            None => place.paper(grades[grade], Judge::Lower),
-        };
+        let words = grades[grade];
+        let published = places(words).map_or(words.into(), |it| Published::meaning(words, it));
+        let place = place.paper(published, Judge::Lower);
         table.row(name, cells.iter().cloned().chain([place]));
     }
     table

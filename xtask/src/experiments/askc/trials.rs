@@ -120,20 +120,20 @@ impl Trials {
         self.trials.iter().map(measure).collect()
     }
 
-    /// The mean ± deviation of a figure over the seeds that have a controller.
+    /// The mean ± deviation of a figure. A mean over only the seeds that have a controller would
+    /// flatter, so then there is none.
     pub(super) fn mean(&self, measure: impl Fn(&Trial) -> f64, unit: &str) -> Cell {
-        if self.trials.is_empty() {
-            return Cell::text("no gain").unit(unit).erratic();
+        if let refused @ 1.. = self.seeds - self.trials.len() {
+            return Cell::text(format!("no gain on {refused}/{}", self.seeds)).unit(unit).erratic();
         }
         self.mark(Cell::mean(&self.each(measure)).unit(unit))
     }
 
     /// Marks a cell as erratic if any run was lost, or cost far more than it should.
-    pub(super) fn mark(&self, cell: Cell) -> Cell {
+    fn mark(&self, cell: Cell) -> Cell {
         const WILD_COST: f64 = 2.0;
         let is_wild = |trial: &Trial| trial.has_fallen() || trial.cost() > WILD_COST;
-        let is_erratic = self.trials.len() < self.seeds || self.trials.iter().any(is_wild);
-        if is_erratic { cell.erratic() } else { cell }
+        if self.trials.iter().any(is_wild) { cell.erratic() } else { cell }
     }
 
     pub(super) fn cost(&self) -> Cell {
