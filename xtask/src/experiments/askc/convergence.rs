@@ -23,12 +23,14 @@ pub(crate) const EXPERIMENT: Experiment = Experiment::new(
     run,
 );
 
-/// The numbers of samples after which the error is taken. The exponent is that of the last three.
-const STOPS: [usize; 9] = [20, 50, 100, 200, 500, 1000, 3000, 10_000, 30_000];
+/// The numbers of samples after which the error is taken. The exponent is that of the last two.
+const STOPS: [usize; 10] = [20, 50, 100, 200, 500, 1000, 3000, 10_000, 30_000, 100_000];
 /// The stop at which the paper's streaming model is as good as the batch one.
 const CONVERGED: usize = 3;
 /// Table 1's ratio of their errors.
 const CONVERGED_RATIO: f64 = 1.04;
+/// How far an exponent may drift, since a share of one that is near 0 allows nothing.
+const RATE_DRIFT: f64 = 0.1;
 const TESTS: usize = 500;
 const IDEAL: Shape = Shape { states: 20, size: 20, inputs: 2 };
 const IDEAL_RANK: usize = 4;
@@ -73,7 +75,7 @@ fn run(context: &Context) -> Result<Outcome> {
                 |stop: usize| -> Vec<f64> { trials.iter().map(|it| it.0[learner][stop]).collect() };
             let curve: Vec<_> =
                 (0..stops.len()).map(|it| (stops[it] as f64, mean(&at(it)))).collect();
-            let rate = Cell::value(exponent(&curve[curve.len() - 3..])).tolerance(0.1);
+            let rate = Cell::value(exponent(&curve[curve.len() - 2..])).tolerance(RATE_DRIFT);
             let is_covered = learner == FALLING || learner == LEAST_SQUARES && is_ideal;
             let rate = if is_covered { rate.paper(-1.0, RATE) } else { rate };
             let early =
