@@ -4,12 +4,15 @@ use klift_core::{Dynamics, Real, Signals, Task};
 use klift_plants::{CableArm, ClosedLoop, Excitation, Plant, Region, Run};
 
 use super::reaching::Reach;
-use super::study::{Case, Predictions, Study, Tuning, record};
+use super::study::{Case, Pair, Predictions, Study, Tuning, record};
 use crate::Result;
-use crate::experiment::{Context, Judge, Outcome};
+use crate::experiment::{Cell, Context, Judge, Outcome};
+use crate::experiments::learning::Logs;
 
 pub(super) const LIFTED: usize = 12;
 const TUNING: Tuning = Tuning { samples: 1024, horizon: 15, spread: &[0.3; 6], temperature: 0.5 };
+/// The bilinear error is so small that the optimiser's noise sets it, and one run says little.
+const TRAINING_RUNS: usize = 6;
 const BENDS: usize = 4;
 const TIP: [&str; 3] = ["tip_x", "tip_y", "tip_z"];
 /// An error of 1 cm costs 1.
@@ -17,15 +20,8 @@ const TIP_WEIGHT: f64 = 1e4;
 
 pub(super) fn run(context: &Context, predictions: &mut Predictions) -> Result<Outcome> {
     let plant = WithTip(CableArm::default());
-    let excitation = plant.excitation();
-    let study = Study::train(record(context, &plant, &excitation)?, LIFTED)?;
-    let errors = study.pair.errors(&study.pair.logs.test, excitation.steps)?;
-    let noiseless = Judge::Same(
-        "This arm has no noise, so both errors are small enough for the slight variation of its gain to show.",
-    );
-    predictions.row("soft arm tip, deep", excitation.steps, (errors, "m"), |ratio| {
-        ratio.paper(0.93..=1.09, noiseless)
-    });
+    predict(context, &plant, predictions)?;
+    let study = Study::train(record(context, &plant, &plant.excitation())?, LIFTED)?;
     let reach = Reach {
         name: "cable-arm",
         title: "Soft arm: reaching",
@@ -36,6 +32,20 @@ pub(super) fn run(context: &Context, predictions: &mut Predictions) -> Result<Ou
                task, and the arm, the sizes and the tuning are ours.",
     };
     reach.compare(context, &study, |case, seed| touch(&plant, case, seed), |_, median| median)
+}
+
+fn predict(context: &Context, plant: &WithTip, predictions: &mut Predictions) -> Result {
+    let excitation = plant.excitation();
+    let errors = context.seeds("soft arm", context.size(TRAINING_RUNS, 2), |seed| {
+        let pair = Pair::train(Logs::record(context, plant, &excitation, seed)?, LIFTED)?;
+        pair.errors(&pair.logs.test, excitation.steps)
+    })?;
+    let noiseless = Judge::Same(
+        "This arm has no noise, so both errors are small enough for the slight variation of its gain to show.",
+    );
+    let judge = |ratio: Cell| ratio.paper(0.93..=1.09, noiseless);
+    predictions.row("soft arm tip, deep", excitation.steps, (&errors, "m"), judge);
+    Ok(())
 }
 
 fn touch(plant: &WithTip, case: &Case, seed: u64) -> Result<(Run, Vec<f64>)> {

@@ -26,7 +26,7 @@ pub(super) fn run(context: &Context, predictions: &mut Predictions) -> Result<Ou
     let body = fit(&Drone::Exact, &body_log, Form::Linear, "none", InputLift::None)?;
     let steps = TUNING.horizon;
     let errors @ [_, bilinear] = study.pair.errors(&study.pair.logs.test, steps)?;
-    predictions.row("drone position, deep", steps, (errors, "m"), |ratio| {
+    predictions.row("drone position, deep", steps, (&[errors], "m"), |ratio| {
         ratio.paper(135.0, Judge::Higher)
     });
     let in_body =
@@ -34,7 +34,7 @@ pub(super) fn run(context: &Context, predictions: &mut Predictions) -> Result<Ou
     predictions.row(
         "drone position, linear in the body frame",
         steps,
-        ([in_body, bilinear], "m"),
+        (&[[in_body, bilinear]], "m"),
         |ratio| ratio,
     );
 

@@ -24,7 +24,7 @@ pub(super) fn run(context: &Context, predictions: &mut Predictions) -> Result<Ou
     let excitation = plant.excitation();
     let study = Study::train(record(context, &plant, &excitation)?, LIFTED)?;
     let errors = study.pair.errors(&study.pair.logs.test, excitation.steps)?;
-    predictions.row("pendulum angle, deep", excitation.steps, (errors, "rad"), |ratio| ratio);
+    predictions.row("pendulum angle, deep", excitation.steps, (&[errors], "rad"), |ratio| ratio);
     let mut table =
         Table::new("Pendulum: swing-up", ["sampler and rollout", "up and held", "median time"]);
     let mut figure = Figure::new("Swinging up with klift's default sampler");

@@ -107,7 +107,7 @@ fn boundary(context: &Context, plant: &Quadrotor, predictions: &mut Predictions)
         let errors = [errors(&linear)?, errors(&bilinear)?];
         let last = errors.each_ref().map(|errors| errors[STEPS - 1]);
         let judge = |ratio: Cell| if is_published { ratio.paper(1.0..=1.1, tilted) } else { ratio };
-        predictions.row(&format!("quadrotor {name}, ±69°, deep"), STEPS, (last, unit), judge);
+        predictions.row(&format!("quadrotor {name}, ±69°, deep"), STEPS, (&[last], unit), judge);
         let line = |(label, errors): (&str, Vec<f64>)| {
             Series::line(label, steps.iter().map(|&step| step as f64).zip(errors))
         };

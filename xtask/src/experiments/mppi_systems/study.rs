@@ -186,25 +186,23 @@ impl Predictions {
         Self(Table::new("Prediction error", columns))
     }
 
-    /// Adds the linear and the bilinear error, and their ratio as `judge` leaves it.
+    /// Adds the linear and the bilinear error of each training run, and their ratio as `judge` leaves it.
     pub(super) fn row(
         &mut self,
         label: &str,
         steps: usize,
-        ([linear, bilinear], unit): ([f64; 2], &str),
+        (errors, unit): (&[[f64; 2]], &str),
         judge: impl FnOnce(Cell) -> Cell,
     ) {
-        let error = |value| {
-            if unit.is_empty() { Cell::value(value) } else { Cell::value(value).unit(unit) }
-        };
-        let ratio = judge(Cell::value(linear / bilinear).unit("×"));
-        self.0.row(label, [Cell::count(steps), error(linear), error(bilinear), ratio]);
+        let error = |model: usize| Cell::mean(&each(errors, |run| run[model])).unit(unit);
+        let ratio = Cell::mean(&each(errors, |[linear, bilinear]| linear / bilinear)).unit("×");
+        self.0.row(label, [Cell::count(steps), error(0), error(1), judge(ratio)]);
     }
 
     pub(super) fn into_table(mut self) -> Table {
         self.0.note(
-            "Mean distances on fresh runs under random inputs, from one training run each; \
-             `mppi-capacity` gives the spread over seeds. The deep models of a row share the \
+            "Mean distances on fresh runs under random inputs, from one training run where no \
+             spread is given; `mppi-capacity` makes ten for the drone. The deep models of a row share the \
              network's shape and start, the log and the multi-step loss. They are the linear and \
              bilinear rollouts of the tables below, where \"paper\" is the paper's sampler and \
              \"klift\" the default one, at the same sizes. \"All defaults\" is the default fit of \

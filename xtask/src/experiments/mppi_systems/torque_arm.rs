@@ -27,7 +27,7 @@ pub(super) fn run(context: &Context, predictions: &mut Predictions) -> Result<Ou
             pair.errors(&pair.logs.test, steps)?,
         );
         predictions
-            .row(&label, steps, (errors, "m"), |ratio: Cell| ratio.paper(0.88..=0.98, inertia));
+            .row(&label, steps, (&[errors], "m"), |ratio: Cell| ratio.paper(0.88..=0.98, inertia));
     }
     let reach = Reach {
         name: "torque-arm",

@@ -146,7 +146,12 @@ fn predict(context: &Context, study: &Study, predictions: &mut Predictions) -> R
         ("fixed, quadratic inputs", [linear, fixed(Form::Bilinear, InputLift::Quadratic)?], 1000.0),
     ] {
         let judge = |ratio: Cell| ratio.paper(42.0..=48.0, Judge::Higher).at_least(least);
-        predictions.row(&format!("unicycle position, {dictionary}"), steps, (errors, "m"), judge);
+        predictions.row(
+            &format!("unicycle position, {dictionary}"),
+            steps,
+            (&[errors], "m"),
+            judge,
+        );
     }
     Ok(())
 }
