@@ -29,6 +29,8 @@ pub enum Warning {
     },
     /// This input seems to be logged a row late.
     LateInput(String),
+    /// This angle spans over a turn, but nothing in the log repeats with it.
+    MaybeDegrees(String),
     /// States repeat their last value and then jump.
     HeldRows {
         /// The states.
@@ -97,6 +99,11 @@ impl fmt::Display for Warning {
                 f,
                 "`{name}` seems a row late: each step is explained far better by the next row's \
                  value; unless that is feedback reacting to the step, fit with --input-shift 1"
+            ),
+            Self::MaybeDegrees(name) => write!(
+                f,
+                "`{name}` may be in degrees: it spans over a turn, but nothing in the log repeats \
+                 with it; if so, convert it to radians, and if it affects nothing, name it --invariant"
             ),
             Self::HeldRows { states, share } => write!(
                 f,

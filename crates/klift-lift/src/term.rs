@@ -124,7 +124,7 @@ impl Term {
             Self::Network { arguments, layers } => {
                 let inputs = std::iter::once(arguments.len()).chain(layers.iter().map(Vec::len));
                 let sized = layers.iter().zip(inputs).all(|(layer, len)| table(layer, 1 + len));
-                known(arguments) && sized && !layers.is_empty()
+                known(arguments) && sized && !layers.is_empty() && !layers.iter().any(Vec::is_empty)
             }
             Self::Function { arguments, features, probes, .. } => {
                 let fits = |p: &Probe| {

@@ -9,8 +9,8 @@ use std::ops::Range;
 use klift_core::{Episode, Signals, Summary};
 use klift_lift::{AngleForm, Basis, Scaling, Source};
 
-use crate::Error;
 use crate::regression::{Factor, StreamingQr};
+use crate::{Error, Warning};
 
 /// Over a narrower span, the two readings can stand in for each other.
 const LEAST_SPAN: f64 = 1.1 * TAU;
@@ -21,15 +21,20 @@ const MAX_COLUMNS: usize = 512;
 /// radians explain of any.
 const LEAST_GAIN: f64 = 0.3;
 const LEAD: f64 = 4.0;
+/// An angle shows no unit if radians explain under this share, and it stays within a turn of degrees.
+const NO_GAIN: f64 = 0.03;
+const TURN_DEGREES: f64 = 360.0;
 /// Where less than this share of a step is left to explain, gains only measure rounding.
 const NEGLIGIBLE_SHARE: f64 = 1e-5;
 
 /// Refuses an angle that explains the log when read as degrees, and not when read as radians.
+/// Warns of one that explains nothing, and has the range of degrees.
 pub(crate) fn check_radians(
     signals: &Signals,
     scaling: &Scaling,
     episodes: &[Episode],
-) -> Result<(), Error> {
+) -> Result<Vec<Warning>, Error> {
+    let mut warnings = Vec::new();
     let angles = signals.states.iter().enumerate().filter(|(_, s)| s.angle && !s.invariant);
     for (angle, state) in angles {
         let range = Summary::of(episodes.iter().flat_map(|e| e.states().column(angle))).range;
@@ -37,13 +42,15 @@ pub(crate) fn check_radians(
             continue;
         }
         let basis = Basis::new(signals.clone(), scaling.clone(), 1, AngleForm::Turn)?;
-        if let Some([radians, degrees]) = gains(&basis, episodes, angle)
-            && degrees > LEAST_GAIN.max(LEAD * radians)
-        {
+        let Some([radians, degrees]) = gains(&basis, episodes, angle) else { continue };
+        if degrees > LEAST_GAIN.max(LEAD * radians) {
             return Err(Error::Degrees(state.name.clone()));
         }
+        if radians < NO_GAIN && range.high.max(-range.low) <= TURN_DEGREES {
+            warnings.push(Warning::MaybeDegrees(state.name.clone()));
+        }
     }
-    Ok(())
+    Ok(warnings)
 }
 
 /// For radians and then degrees, the most that the angle's sine and cosine, alone and times the

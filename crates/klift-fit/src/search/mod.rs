@@ -148,6 +148,7 @@ fn explain(
     let Fitted { model, report } = fitted;
     let warnings = &mut report.warnings;
     keep_users_own(warnings, survey.signals, &report.structure, settings);
+    warnings.extend_from_slice(&survey.warnings);
     warnings.extend(survey.inputs.iter().filter_map(InputOrigin::warning));
     warnings.extend(held_rows(survey.signals, &survey.sample));
     let candidates = verdict.as_ref().map(Verdict::candidates).unwrap_or_default();

@@ -10,7 +10,7 @@ use crate::sample::{movement, sample, total_pairs, typical_pairs};
 use crate::validation::{Runs, Tally};
 use crate::{
     DEFAULT_HORIZON, DEFAULT_MAX_DELAYS, Divergence, Edge, Error, InputOrigin, Settings, Structure,
-    least_squares,
+    Warning, least_squares,
 };
 
 /// Delays may take up one part in this many of a typical episode, and of all the pairs.
@@ -41,6 +41,8 @@ pub(super) struct Survey<'a> {
     /// The horizon that was asked for, or else the default for this log.
     pub(super) horizon: usize,
     pub(super) inputs: Vec<InputOrigin>,
+    /// Doubts about the angles.
+    pub(super) warnings: Vec<Warning>,
     /// Whether a controller acted while the log was taken. The inputs then answer the noise, and
     /// an error that is measured without that answer is least for a wrong model.
     pub(super) closed_loop: bool,
@@ -64,12 +66,21 @@ impl<'a> Survey<'a> {
         let horizon =
             settings.horizon.unwrap_or_else(|| default_horizon(signals, &sample, &logged));
         let scaling = Scaling::standardise(signals, &sample, &logged);
-        check_radians(signals, &scaling, &sample)?;
+        let warnings = check_radians(signals, &scaling, &sample)?;
         let inputs = InputOrigin::of(signals, &scaling, &sample);
         let standard = Standard::new(signals, &sample, scaling, settings.lift.as_ref());
         let closed_loop = inputs.iter().any(|input| input.fed_back);
-        let mut survey =
-            Self { signals, sample, logged, standard, max_delays, horizon, inputs, closed_loop };
+        let mut survey = Self {
+            signals,
+            sample,
+            logged,
+            standard,
+            max_delays,
+            horizon,
+            inputs,
+            warnings,
+            closed_loop,
+        };
         survey.closed_loop = closed_loop || survey.was_stabilised();
         Ok(survey)
     }

@@ -165,10 +165,11 @@ fn degrees_that_change_slowly_are_refused_and_unwrapped_radians_are_not() {
         }
         let (lift, delays) = (Some(Default::default()), Some(0));
         let settings = Settings { lift, delays, one_step: true, ..Settings::default() };
-        fit(&signals, &[Episode::new(states, inputs).unwrap()], &settings).map(|_| ())
+        fit(&signals, &[Episode::new(states, inputs).unwrap()], &settings)
+            .map(|fitted| fitted.report.warnings.contains(&Warning::MaybeDegrees("yaw".into())))
     };
     let degrees = 1.0_f64.to_degrees();
     assert!(matches!(drive(degrees, 1.0), Err(Error::Degrees(name)) if name == "yaw"));
-    drive(1.0, 1.0).unwrap();
-    drive(1.0, 0.0).expect("an angle that affects nothing shows no unit");
+    assert!(!drive(1.0, 1.0).unwrap());
+    assert!(drive(1.0, 0.0).unwrap(), "an angle that affects nothing shows no unit");
 }
