@@ -47,7 +47,7 @@ impl Kernel {
                 let rows = centres.iter().map(|centre| {
                     let terms = || centre.iter().zip(&precisions);
                     let constant = -terms().map(|(c, p)| c * c * p).sum::<f64>();
-                    (constant, terms().map(|(c, p)| 2.0 * c * p).collect())
+                    (constant, terms().map(|(c, p)| 2.0 * c * p))
                 });
                 let affine = affine_map(arguments, rows);
                 Self::Radial {
@@ -56,7 +56,8 @@ impl Kernel {
                 }
             }
             Term::Fourier { arguments, frequencies, phases } => {
-                let rows = phases.iter().copied().zip(frequencies.iter().cloned());
+                let rows =
+                    phases.iter().copied().zip(frequencies.iter().map(|row| row.iter().copied()));
                 Self::Fourier { affine: affine_map(arguments, rows) }
             }
             Term::Network { arguments, layers } => Self::Network(Network::new(arguments, layers)),
@@ -144,15 +145,14 @@ fn multiples<R: Real>(mut angle: (R, R), step: (R, R), out: &mut [R]) {
 /// The map of `z` whose rows are each a constant and a slope for every one of `arguments`.
 pub(crate) fn affine_map(
     arguments: &[usize],
-    rows: impl Iterator<Item = (f64, Vec<f64>)>,
+    rows: impl ExactSizeIterator<Item = (f64, impl Iterator<Item = f64>)>,
 ) -> BilinearMap {
     let reach = arguments.iter().max().map_or(0, |last| last + 1);
-    let mut weights = Matrix::zeros(0, 1 + reach);
-    for (constant, slopes) in rows {
-        let mut row = vec![0.0; 1 + reach];
+    let mut weights = Matrix::zeros(rows.len(), 1 + reach);
+    for (index, (constant, slopes)) in rows.enumerate() {
+        let row = weights.row_mut(index);
         row[0] = constant;
         arguments.iter().zip(slopes).for_each(|(entry, slope)| row[1 + entry] += slope);
-        weights.push_row(&row);
     }
     BilinearMap::new(weights, 0)
 }

@@ -14,7 +14,8 @@ pub(crate) struct Network {
 impl Network {
     /// Prepares consistent `layers`, of which there is at least one.
     pub(crate) fn new(arguments: &[usize], layers: &[Vec<Vec<f64>>]) -> Self {
-        let first = affine_map(arguments, layers[0].iter().map(|row| (row[0], row[1..].to_vec())));
+        let first =
+            affine_map(arguments, layers[0].iter().map(|row| (row[0], row[1..].iter().copied())));
         let later = layers[1..].iter().map(|rows| BilinearMap::new(Matrix::from_rows(rows), 0));
         Self { layers: std::iter::once(first).chain(later).collect() }
     }

@@ -60,8 +60,14 @@ impl LaneMap {
         let count = rows.len().div_ceil(PANEL_ROWS);
         let panel = |index: usize| {
             let rows = &rows[index * rows.len() / count..(index + 1) * rows.len() / count];
-            let column = |&col: &usize| rows.iter().map(move |&row| weights[(row, col)] as f32);
-            Panel { weights: layout.columns.iter().flat_map(column).collect(), rows: rows.to_vec() }
+            let mut packed = vec![0.0; rows.len() * layout.columns.len()];
+            for (at, &row) in rows.iter().enumerate() {
+                let row = weights.row(row);
+                for (column, &col) in packed.chunks_exact_mut(rows.len()).zip(&layout.columns) {
+                    column[at] = row[col] as f32;
+                }
+            }
+            Panel { weights: packed, rows: rows.to_vec() }
         };
         Self { panels: (0..count).map(panel).collect(), layout }
     }

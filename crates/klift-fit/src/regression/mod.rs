@@ -39,6 +39,27 @@ pub(crate) fn least_squares_watched(
     structure: &Structure,
     progress: &dyn Fn(f64) -> Result<(), Error>,
 ) -> Result<Fitted, Error> {
+    let (Fitted { model, report }, logged, episodes) =
+        solve(signals, episodes, structure, progress)?;
+    Ok(Fitted { model: with_residuals(&model, logged, &episodes)?, report })
+}
+
+/// The model of [`least_squares`] with no memory of its log, which spares a pass over that.
+pub(crate) fn starting_model(
+    signals: &Signals,
+    episodes: &[Episode],
+    structure: &Structure,
+) -> Result<Model, Error> {
+    Ok(solve(signals, episodes, structure, &|_| Ok(()))?.0.model)
+}
+
+/// A fit whose model has no memory of its log, with the episodes that were used and their ranges.
+fn solve<'a>(
+    signals: &Signals,
+    episodes: &'a [Episode],
+    structure: &Structure,
+    progress: &dyn Fn(f64) -> Result<(), Error>,
+) -> Result<(Fitted, Logged, Cow<'a, [Episode]>), Error> {
     structure.validate()?;
     let (episodes, skipped) = usable(signals, episodes, structure.delays)?;
     let logged = Logged::of(signals, &episodes);
@@ -66,7 +87,7 @@ pub(crate) fn least_squares_watched(
     let structure = structure.clone();
     let report =
         Report { structure, pairs, regressors, condition, warnings, choice: None, reduced: None };
-    Ok(Fitted { model: with_residuals(&model, logged, &episodes)?, report })
+    Ok((Fitted { model, report }, logged, episodes))
 }
 
 /// Refuses episodes that do not match `signals`, are not finite, or hold no pair at all.

@@ -14,8 +14,8 @@ use super::coordinates::{Column, Coordinates, Samples, is_linear, used_columns};
 use super::objective::{DEFAULT_RIDGE, Objective, penalties, step_cost};
 use super::tape::Tape;
 use super::windows::{MOST_STEPS, SUMMARY_RUNS, Tile, Windows, usable_horizon};
-use crate::regression::with_residuals;
-use crate::{Error, Structure, least_squares};
+use crate::regression::{starting_model, with_residuals};
+use crate::{Error, Structure};
 
 const DEFAULT_STEPS: usize = 4000;
 const DEFAULT_RATE: f64 = 1e-2;
@@ -73,7 +73,7 @@ impl Training {
 /// may stop it. The same arguments give the same bits.
 ///
 /// # Errors
-/// Those of [`least_squares`], [`Error::Interrupted`], and [`Error::Diverged`].
+/// Those of [`least_squares`](crate::least_squares), [`Error::Interrupted`], and [`Error::Diverged`].
 pub fn train(
     signals: &Signals,
     [training, held_out]: [&[Episode]; 2],
@@ -81,7 +81,7 @@ pub fn train(
     settings: &Training,
     progress: &dyn Fn(f64) -> ControlFlow<()>,
 ) -> Result<Model, Error> {
-    let start = least_squares(signals, training, &starting_structure(structure))?.model;
+    let start = starting_model(signals, training, &starting_structure(structure))?;
     let progress = |done| progress(done).continue_value().ok_or(Error::Interrupted);
     let model = train_from(start, [training, held_out], structure, settings, &progress)?;
     with_residuals(&model, Logged::of(signals, training), training)
