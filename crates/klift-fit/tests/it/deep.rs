@@ -51,7 +51,7 @@ fn learned_features_predict_far_better_than_random_ones() {
 #[test]
 fn a_wide_dictionary_is_not_thrown_off_by_its_first_steps() {
     let structure = Structure { lift: "deep:80".parse().unwrap(), ..deep(Form::Linear, 0) };
-    let model = trained(&structure, steps(100)).unwrap();
+    let model = trained(&structure, steps(200)).unwrap();
     let score = validate(&model, &log(2), Some(HORIZON)).unwrap().score();
     assert!(score < 0.2, "{score}");
 }

@@ -51,7 +51,7 @@ fn an_inconsistent_file_is_damaged() {
         ("/scaling/states/0/scale", json!(0.0)),
         ("/terms/0/products/0/0", json!(999)),
         ("/terms/1/harmonics/sine", json!(u64::MAX)),
-        ("/terms/4/network/layers/2", json!([])),
+        ("/terms/5/network/layers/2", json!([])),
         ("/logged/states", json!([])),
         ("/weights/2", json!([1.0])),
         ("/weights/0/0", json!(null)),
