@@ -117,7 +117,7 @@ impl Adaptive {
     }
 
     fn record(&mut self, lesson: Lesson) {
-        self.report.residual = lesson.residual;
+        (self.report.residual, self.report.learning) = (lesson.residual, lesson.learned);
         self.report.covered = self.certifier.observe(lesson.residual);
         self.report.alarms = self.report.alarms.saturating_add(lesson.alarm.into());
         self.report.set_aside = self.report.set_aside.saturating_add(lesson.set_aside.into());
@@ -177,7 +177,8 @@ impl Controller for Adaptive {
     fn control(&mut self, tick: &Tick, input: &mut [f64]) -> Status {
         if !std::mem::take(&mut self.has_learned) {
             let seconds = self.report.seconds.map(|_| Stages::default());
-            self.report = Report { residual: 0.0, covered: true, seconds, ..self.report };
+            self.report =
+                Report { residual: 0.0, covered: true, learning: false, seconds, ..self.report };
         }
         let mut stopwatch = Stopwatch::start(self.report.seconds.is_some());
         let has_changed = self.surrogate.pose(tick, &mut self.design);

@@ -135,6 +135,7 @@ impl Surrogate for Factored {
             residual: residual.unwrap_or(f64::INFINITY),
             alarm: false,
             set_aside: residual.is_none(),
+            learned: residual.is_some(),
         }
     }
 

@@ -23,6 +23,8 @@ pub struct Report {
     pub alarms: usize,
     /// How many steps were not learned from, for fear of a wild measurement, over the whole run.
     pub set_aside: usize,
+    /// Whether the latest step updated the dynamics. None does while the machine rests.
+    pub learning: bool,
     /// Whether a burst of dither is under way.
     pub probing: bool,
     /// Whether the fully learned model is in charge. If not, the fallback is: the prior, with its
@@ -62,6 +64,7 @@ impl Report {
         report("covered", self.covered.into());
         report("alarms", self.alarms as f64);
         report("set_aside", self.set_aside as f64);
+        report("learning", self.learning.into());
         report("probing", self.probing.into());
         report("full_model", self.full_model.into());
         report("gain_held", self.gain_held.into());

@@ -92,6 +92,8 @@ pub(crate) struct Lesson {
     pub(crate) alarm: bool,
     /// The step was set aside, as a wild measurement may be part of it.
     pub(crate) set_aside: bool,
+    /// The dynamics were updated. A machine at rest teaches only its load.
+    pub(crate) learned: bool,
 }
 
 /// A model that learns from each step, and poses the [`Design`].

@@ -1,6 +1,5 @@
 //! A dictionary centred on a goal.
 
-use klift_core::dense::dot;
 use klift_core::{Archive, Matrix, Real};
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
@@ -28,7 +27,7 @@ pub struct Centred {
     /// The entries of `z` that have a remainder, each with `1 / s`.
     kept: Vec<(usize, f64)>,
     goal: Vec<f64>,
-    /// `z(goal)` and `J`, for the kept entries.
+    /// `z(goal)` and `Jᵀ`, for the kept entries.
     at_goal: Vec<f64>,
     jacobian: Matrix,
     point: Vec<f64>,
@@ -101,7 +100,7 @@ impl Centred {
                 self.point[slot] = value;
                 self.dictionary.lift_into(&self.point, &mut self.z, &mut self.scratch);
                 for (row, &(entry, _)) in self.kept.iter().enumerate() {
-                    self.jacobian[(row, slot)] += gain * (self.z[entry] - self.at_goal[row]);
+                    self.jacobian[(slot, row)] += gain * (self.z[entry] - self.at_goal[row]);
                 }
             }
             self.point[slot] = centre;
@@ -116,9 +115,10 @@ impl Centred {
             *deviation = offset / self.half_widths[slot];
         }
         self.dictionary.lift_into(window, &mut self.z, &mut self.scratch);
-        for (row, (&(entry, gain), out)) in self.kept.iter().zip(remainder).enumerate() {
-            let tangent = self.at_goal[row] + dot(self.jacobian.row(row), deviation);
-            *out = (self.z[entry] - tangent) * gain;
+        remainder.copy_from_slice(&self.at_goal);
+        self.jacobian.add_applied_transposed(1.0, deviation, remainder);
+        for (&(entry, gain), tangent) in self.kept.iter().zip(remainder) {
+            *tangent = (self.z[entry] - *tangent) * gain;
         }
     }
 
@@ -134,7 +134,7 @@ impl Centred {
 
     fn keep(&mut self, kept: Vec<(usize, f64)>, goal: &[f64]) {
         self.at_goal = vec![0.0; kept.len()];
-        self.jacobian = Matrix::zeros(kept.len(), goal.len());
+        self.jacobian = Matrix::zeros(goal.len(), kept.len());
         self.kept = kept;
         self.recentre(goal);
     }

@@ -149,7 +149,12 @@ impl LeastSquares {
         // Once S dwarfs H₀ by the precision of f64, rounding can make the sum indefinite. Then the
         // old evidence fades until H₀ counts again.
         const FADE: f64 = 1e-3;
-        while self.stale {
+        // Enough to take the largest number to the smallest.
+        const MAX_FADES: usize = 220;
+        for _ in 0..MAX_FADES {
+            if !self.stale {
+                break;
+            }
             self.floored.as_mut_slice().copy_from_slice(self.information.as_slice());
             for (index, floor) in self.floor.iter().enumerate() {
                 self.floored[(index, index)] += floor;

@@ -37,6 +37,7 @@ mod oja;
 mod pinned;
 mod rank;
 mod residual;
+mod rows;
 mod subspace;
 mod succession;
 mod turn;
@@ -54,10 +55,14 @@ pub use turn::Turn;
 
 use klift_core::Error;
 use klift_core::dense::dot;
+use klift_core::lanes::vectorize;
 
 /// Whether the squares of `values` have a finite sum, so that products of them are safe.
 fn is_usable(values: &[f64]) -> bool {
-    dot(values, values).is_finite()
+    vectorize(
+        #[inline(always)]
+        |_| dot(values, values).is_finite(),
+    )
 }
 
 fn check_positive(what: &str, value: f64) -> Result<(), Error> {

@@ -116,30 +116,24 @@ impl PinnedLearner {
         (now, next): (Point, Point),
         target: &[f64],
         weight: f64,
-        mut follow: impl FnMut(&Turn),
+        follow: impl FnMut(&Turn),
     ) -> bool {
-        let parts = [now.pinned, now.features, next.pinned, next.features, target];
-        if !(weight > 0.0 && weight.is_finite() && parts.into_iter().all(is_usable)) {
-            return false;
-        }
-        self.adapt_rank(now.features, weight, &mut follow);
-        let (pinned, tracked) = self.regressor.split_at_mut(self.first_tracked);
-        pinned.copy_from_slice(now.pinned);
-        self.subspace.project(now.features, tracked);
-        if let Some(turn) = self.subspace.update(now.features, tracked, weight) {
-            self.fit.turn(turn, self.first_tracked);
-            self.succession.turn(turn, self.first_tracked - self.first_feature);
-            follow(turn);
-        }
-        let taken = self.fit.update(&self.regressor, target, weight);
-        if taken {
-            let (pinned, tracked) = self.successor.split_at_mut(self.first_tracked);
-            pinned.copy_from_slice(next.pinned);
-            self.subspace.project(next.features, tracked);
-            let first = self.first_feature;
-            self.succession.update(&self.regressor[first..], &self.successor[first..], weight);
-        }
-        taken
+        self.subspace.project(now.features, &mut self.regressor[self.first_tracked..]);
+        self.learn((now, next), target, weight, follow)
+    }
+
+    /// [`update`](Self::update), for a caller that has the `coordinates` `y` of `now` already.
+    /// Returns those of `next` in the basis as it then stands, which saves projecting either again.
+    pub fn update_from(
+        &mut self,
+        (now, next): (Point, Point),
+        coordinates: &[f64],
+        (target, weight): (&[f64], f64),
+        follow: impl FnMut(&Turn),
+    ) -> Option<&[f64]> {
+        self.regressor[self.first_tracked..].copy_from_slice(coordinates);
+        let taken = self.learn((now, next), target, weight, follow);
+        taken.then(|| &self.successor[self.first_tracked..])
     }
 
     /// Keeps this share, from 0 to 1, of the weight of all past samples.
@@ -158,14 +152,43 @@ impl PinnedLearner {
         }
     }
 
+    /// Takes a step whose coordinates are in the regressor.
+    fn learn(
+        &mut self,
+        (now, next): (Point, Point),
+        target: &[f64],
+        weight: f64,
+        mut follow: impl FnMut(&Turn),
+    ) -> bool {
+        let parts = [now.pinned, now.features, next.pinned, next.features, target];
+        if !(weight > 0.0 && weight.is_finite() && parts.into_iter().all(is_usable)) {
+            return false;
+        }
+        self.adapt_rank(now.features, weight, &mut follow);
+        let (pinned, tracked) = self.regressor.split_at_mut(self.first_tracked);
+        pinned.copy_from_slice(now.pinned);
+        if let Some(turn) = self.subspace.update(now.features, tracked, weight) {
+            self.fit.turn(turn, self.first_tracked);
+            self.succession.turn(turn, self.first_tracked - self.first_feature);
+            follow(turn);
+        }
+        let taken = self.fit.update(&self.regressor, target, weight);
+        if taken {
+            let (pinned, tracked) = self.successor.split_at_mut(self.first_tracked);
+            pinned.copy_from_slice(next.pinned);
+            self.subspace.project(next.features, tracked);
+            let first = self.first_feature;
+            self.succession.update(&self.regressor[first..], &self.successor[first..], weight);
+        }
+        taken
+    }
+
     fn adapt_rank(&mut self, features: &[f64], weight: f64, follow: &mut impl FnMut(&Turn)) {
         let Some(rule) = &mut self.rule else { return };
-        let tracked = &mut self.regressor[self.first_tracked..];
-        self.subspace.project(features, tracked);
-        let tracked = &tracked[..self.subspace.rank()];
+        let tracked = &self.regressor[self.first_tracked..][..self.subspace.rank()];
         let missed = (dot(features, features) - dot(tracked, tracked)).max(0.0);
         match rule.observe(tracked, missed, weight) {
-            RankChange::Keep => {}
+            RankChange::Keep => return,
             RankChange::Grow => _ = self.subspace.grow(features, tracked),
             RankChange::Shrink(direction) => {
                 let turn = self.subspace.shrink(direction);
@@ -174,5 +197,6 @@ impl PinnedLearner {
                 follow(turn);
             }
         }
+        self.subspace.project(features, &mut self.regressor[self.first_tracked..]);
     }
 }

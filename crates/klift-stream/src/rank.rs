@@ -10,7 +10,7 @@ const DEFAULT_SHRINK_BELOW: f64 = 1e-3;
 const DEFAULT_PATIENCE: usize = 100;
 /// A missed share above this much of the previous block's has stopped falling.
 const PLATEAU: f64 = 0.8;
-/// After a shrink, the missed share must rise by this factor before growing is tried again.
+/// After a growth in vain, the missed share must change by this factor before another is tried.
 const HYSTERESIS: f64 = 2.0;
 
 /// A fixed rank, or the range and thresholds of one that adapts.
@@ -81,8 +81,8 @@ pub enum RankChange<'a> {
 /// Decides on the rank once per block of samples, from shares of the block's energy.
 ///
 /// It shrinks when the weakest direction holds next to nothing, and grows when what the model
-/// misses has levelled off too high. Noise can make both true in turn, so each shrink also raises
-/// the bar for growing to twice what is missed then.
+/// misses has levelled off too high. Noise can make both true in turn. So after a growth that
+/// gained nothing and was undone, it waits until the missed share has doubled or halved.
 #[derive(Clone, Debug)]
 pub struct RankRule {
     range: (usize, usize),
@@ -94,7 +94,10 @@ pub struct RankRule {
     held: Matrix,
     missed: f64,
     previous_share: f64,
-    bar: f64,
+    /// The missed share before the latest block, if the rank grew then; else infinite.
+    grown_at: f64,
+    /// The missed share at which growing was in vain; else 0.
+    in_vain_at: f64,
     eigen: SymmetricEigen,
 }
 
@@ -122,7 +125,8 @@ impl RankRule {
             held: Matrix::zeros(max, max),
             missed: 0.0,
             previous_share: 0.0,
-            bar: 0.0,
+            grown_at: f64::INFINITY,
+            in_vain_at: 0.0,
             eigen: SymmetricEigen::new(max),
         }))
     }
@@ -150,7 +154,8 @@ impl RankRule {
         archive.numbers("rank energy", self.held.as_mut_slice());
         archive.number("rank missed energy", &mut self.missed);
         archive.number("rank missed share", &mut self.previous_share);
-        archive.number("rank bar", &mut self.bar);
+        archive.number("rank grown at", &mut self.grown_at);
+        archive.number("rank grown in vain at", &mut self.in_vain_at);
     }
 
     fn decide(&mut self, rank: usize) -> RankChange<'_> {
@@ -164,15 +169,20 @@ impl RankRule {
             return RankChange::Keep;
         }
         let is_level = share > PLATEAU * std::mem::replace(&mut self.previous_share, share);
-        let weakest = factored.then(|| self.eigen.values()[rank - 1] / total);
-        if let Some(weakest) = weakest.filter(|&weakest| weakest < self.shrink_below) {
-            self.bar = HYSTERESIS * (share + weakest);
+        let grown_at = std::mem::replace(&mut self.grown_at, f64::INFINITY);
+        if factored && self.eigen.values()[rank - 1] < self.shrink_below * total {
+            // After a growth that helped, what is dropped is a direction that the stream has left.
+            if share > PLATEAU * grown_at {
+                self.in_vain_at = share;
+            }
             return RankChange::Shrink(self.eigen.vectors().row(rank - 1));
         }
-        self.bar = self.bar.min(HYSTERESIS * (share + self.shrink_below));
-        if rank < self.range.1 && is_level && share > self.grow_above.max(self.bar) {
+        if !(self.in_vain_at / HYSTERESIS..=self.in_vain_at * HYSTERESIS).contains(&share) {
+            self.in_vain_at = 0.0;
+        }
+        if rank < self.range.1 && is_level && share > self.grow_above && self.in_vain_at == 0.0 {
             // The next block must not take the fall that this brings for a plateau.
-            self.previous_share = f64::INFINITY;
+            (self.previous_share, self.grown_at) = (f64::INFINITY, share);
             return RankChange::Grow;
         }
         RankChange::Keep

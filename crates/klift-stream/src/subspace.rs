@@ -4,6 +4,7 @@ use klift_core::dense::{Cholesky, axpy, dot, norm};
 use klift_core::lanes::vectorize;
 use klift_core::{Archive, Error, Matrix};
 
+use crate::rows::add_rows;
 use crate::{Turn, check_share, is_usable};
 
 /// A vector whose part outside the subspace is a smaller share of it than this lies inside.
@@ -145,13 +146,12 @@ impl Subspace {
         vectorize(
             #[inline(always)]
             |_| {
-                for (direction, coordinate) in basis.chunks_exact(len).zip(coordinates) {
-                    axpy(newcomer, -coordinate, direction);
-                }
+                add_rows(newcomer, -1.0, &coordinates[..rank], basis);
                 // What rounding left of the first pass would grow with every sample.
-                for direction in basis.chunks_exact(len) {
-                    axpy(newcomer, -dot(direction, newcomer), direction);
+                for (left, direction) in self.scratch.iter_mut().zip(basis.chunks_exact(len)) {
+                    *left = dot(direction, newcomer);
                 }
+                add_rows(newcomer, -1.0, &self.scratch[..rank], basis);
                 let distance = norm(newcomer);
                 if distance > INSIDE * norm(&coordinates[..rank]) && distance.is_normal() {
                     let reciprocal = distance.recip();

@@ -16,6 +16,7 @@ pub(crate) struct Succession {
     precision: Vec<f64>,
     map: Matrix,
     factor: Cholesky,
+    transposed: Matrix,
 }
 
 impl Succession {
@@ -26,6 +27,7 @@ impl Succession {
             cross: zeros.clone(),
             gram: zeros.clone(),
             precision: precision.to_vec(),
+            transposed: zeros.clone(),
             map: zeros,
             factor,
         }
@@ -46,8 +48,9 @@ impl Succession {
         if self.factor.factor(&self.map).is_err() {
             return self.map.as_mut_slice().fill(0.0);
         }
-        self.map.as_mut_slice().copy_from_slice(self.cross.as_slice());
-        (0..now.len()).for_each(|row| self.factor.solve(self.map.row_mut(row)));
+        self.transposed.copy_from(self.cross.t());
+        self.factor.solve_matrix(&mut self.transposed);
+        self.map.copy_from(self.transposed.t());
     }
 
     pub(crate) fn turn(&mut self, turn: &Turn, first: usize) {

@@ -4,6 +4,8 @@ use klift_core::Matrix;
 use klift_core::dense::{axpy, dot};
 use klift_core::lanes::vectorize;
 
+use crate::rows::add_rows;
+
 /// A reflection `I − hhᵀ` that moves one direction to the last axis, which is then dropped.
 ///
 /// It has rank one, so it turns a basis of `r` vectors of length `d` in `O(d r)`, where a change to
@@ -50,11 +52,11 @@ impl Turn {
         let size = matrix.rows();
         self.apply_to_columns(matrix, first);
         let entries = &mut matrix.as_mut_slice()[first * size..];
+        let normal = &self.normal[..self.normal.len().min(size - first)];
         for col in 0..size {
-            let column = entries.iter().skip(col).step_by(size);
-            let along: f64 = column.zip(&self.normal).map(|(entry, normal)| entry * normal).sum();
-            let column = entries.iter_mut().skip(col).step_by(size);
-            column.zip(&self.normal).for_each(|(entry, normal)| *entry -= along * normal);
+            let at = |row: usize| row * size + col;
+            let along: f64 = (0..normal.len()).map(|row| entries[at(row)] * normal[row]).sum();
+            (0..normal.len()).for_each(|row| entries[at(row)] -= along * normal[row]);
         }
         if let Some(dropped) = entries.chunks_exact_mut(size).nth(self.normal.len() - 1) {
             dropped.fill(0.0);
@@ -68,9 +70,7 @@ impl Turn {
         vectorize(
             #[inline(always)]
             |_| {
-                for (row, &weight) in self.normal.iter().enumerate() {
-                    axpy(combination, weight, matrix.row(row));
-                }
+                add_rows(combination, 1.0, &self.normal, matrix.as_slice());
                 for (row, &weight) in self.normal[..dropped].iter().enumerate() {
                     axpy(matrix.row_mut(row), -weight, combination);
                 }

@@ -9,7 +9,7 @@ use super::lift::{Lift, Lifted};
 use super::noise::{Noise, rise};
 use super::quarantine::Quarantine;
 use super::referee::Referee;
-use super::{OFFSET_RATE, REST_MEMORY};
+use super::{IMPLAUSIBLE, OFFSET_RATE, REST_MEMORY};
 use crate::frame::Frame;
 use crate::regulator::Regulator;
 use crate::surrogate::{Lesson, Mood};
@@ -26,14 +26,15 @@ const OFFSET_DEVIATIONS: f64 = 2.0;
 const SUBSPACE_MEMORY: f64 = 0.999;
 /// The share of its evidence that the learner keeps at an alarm. It never forgets otherwise.
 const KEPT_AT_ALARM: f64 = 0.01;
-/// No machine is this many ranges from its goal, or moves so far in a tick, and can be learned from.
-const IMPLAUSIBLE: f64 = 100.0;
 
 /// Products of the state and the input, which no feature holds, count as features of this share of
 /// their size.
 const PRODUCT_SHARE: f64 = 0.5;
 /// The machine rests while it is within this many noise levels of the anchor, or of where it has been.
 const SIGNAL_TO_NOISE: f64 = 30.0;
+/// Noise on the machine itself adds up, and moves the input of a resting one by as much as that on
+/// the sensors would. So it teaches the fallback only an input that moves this many times as much.
+const RESTING_TREMBLES: f64 = 3.0;
 /// Allows for noise and curvature in the echo of a wild measurement.
 const ECHO_MARGIN: f64 = 2.0;
 
@@ -138,18 +139,17 @@ impl Estimator {
     pub(super) fn learn(
         &mut self,
         frame: &Frame,
-        step: &Step,
+        step: &mut Step,
         mood: Mood,
         regulator: &mut Regulator,
     ) -> Lesson {
         let distance = self.gather_present(frame, step);
-        self.noise.curvature =
-            step.before.curvature() + (PRODUCT_SHARE * distance.square()).square();
+        self.noise.curvature = step.before.curvature + (PRODUCT_SHARE * distance.square()).square();
         let (surprises, doubt) = self.measure(step);
         let in_charge = usize::from(self.is_on_fallback());
         let residual = norm(&self.residuals[in_charge]);
         if !self.admits(frame, step, surprises[in_charge], residual) {
-            return Lesson { residual, alarm: false, set_aside: true };
+            return Lesson { residual, alarm: false, set_aside: true, learned: false };
         }
         self.blame(surprises, doubt);
         let alarm = self.detect(surprises, mood == Mood::Stuck)[in_charge];
@@ -157,15 +157,15 @@ impl Estimator {
         if let Some((_, referee)) = &mut self.fallback {
             self.has_changed |= referee.update(&self.residuals, &self.noise, doubt);
         }
-        self.teach_fallback(frame, step, is_probing, regulator);
         let distance = distance.min(self.gate.update(&self.present));
         self.is_resting = !is_probing && distance < SIGNAL_TO_NOISE * self.noise.level();
+        self.teach_fallback(frame, step, is_probing, regulator);
         if self.is_resting {
             self.teach_offset();
         } else {
             self.teach_learner(frame, step, regulator);
         }
-        Lesson { residual, alarm, set_aside: false }
+        Lesson { residual, alarm, set_aside: false, learned: !self.is_resting }
     }
 
     pub(super) fn archive(&mut self, lift: &Lift, archive: &mut Archive) {
@@ -193,8 +193,8 @@ impl Estimator {
     }
 
     /// Finds both residuals. Returns the surprise of each, and the learned model's own variance.
-    fn measure(&mut self, step: &Step) -> ([f64; 2], f64) {
-        self.learner.regressor(step.before.as_point(), &mut self.regressor);
+    fn measure(&mut self, step: &mut Step) -> ([f64; 2], f64) {
+        step.before.write_regressor(&self.learner, &mut self.regressor);
         let doubt = self.learner.fit_mut().leverage(&self.regressor);
         let surprise = |coefficients: &Matrix, residual: &mut [f64], doubt| {
             residual.copy_from_slice(&step.increment);
@@ -210,7 +210,7 @@ impl Estimator {
 
     fn admits(&mut self, frame: &Frame, step: &Step, surprise: f64, residual: f64) -> bool {
         let is_near = |values: &[f64]| max_abs(values) < IMPLAUSIBLE;
-        let is_finite = (surprise + self.noise.curvature + step.after.curvature()).is_finite();
+        let is_finite = (surprise + self.noise.curvature + step.after.curvature).is_finite();
         if !(is_finite
             && is_near(&self.regressor[..=frame.slots.len()])
             && is_near(&step.increment))
@@ -270,7 +270,8 @@ impl Estimator {
         };
         let tremble: f64 = regulator.gain().iter_rows().map(tremble).sum();
         let excitation = baseline.excitation(&self.present[frame.states..]);
-        let is_excited = is_probing || excitation.square() > tremble;
+        let least = if self.is_resting { RESTING_TREMBLES } else { 1.0 };
+        let is_excited = is_probing || excitation.square() > least.square() * tremble;
         baseline.update(&self.regressor, &step.increment, &self.noise, is_excited);
         self.has_changed |= is_excited && referee.is_on_fallback();
     }
@@ -283,11 +284,14 @@ impl Estimator {
         self.offset_doubt += rate * (rate * self.noise.variance() - 2.0 * self.offset_doubt);
     }
 
-    fn teach_learner(&mut self, frame: &Frame, step: &Step, regulator: &mut Regulator) {
+    fn teach_learner(&mut self, frame: &Frame, step: &mut Step, regulator: &mut Regulator) {
         let first_tracked = step.before.pinned.len() - 1 - frame.slots.len();
         let points = (step.before.as_point(), step.after.as_point());
         let follow = |turn: &_| regulator.follow(turn, first_tracked);
-        self.learner.update(points, &step.increment, self.noise.variance().recip(), follow);
+        let target = (&step.increment[..], self.noise.variance().recip());
+        let next = self.learner.update_from(points, &step.before.coordinates, target, follow);
+        step.after.is_projected =
+            next.map(|next| step.after.coordinates.copy_from_slice(next)).is_some();
         self.regressor.fill(0.0);
         self.regressor[0] = 1.0;
         self.offset_doubt = self.learner.fit_mut().leverage(&self.regressor);

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use klift_core::dense::dot;
+use klift_core::lanes::vectorize;
 use klift_core::local::{LocalModel, SteadySolver};
 use klift_core::{Archive, Matrix, System, Tick};
 use klift_lift::Centred;
@@ -27,6 +28,11 @@ pub(super) struct Lifted {
     point: Vec<f64>,
     pub(super) pinned: Vec<f64>,
     features: Vec<f64>,
+    /// The mean square of `ψ`, which grows as the fourth power of the distance from the anchor.
+    pub(super) curvature: f64,
+    /// `y = Vᵀψ`, if it `is_projected`. Projecting is much of a tick's work, so it is done once.
+    pub(super) coordinates: Vec<f64>,
+    pub(super) is_projected: bool,
 }
 
 impl Lifted {
@@ -34,9 +40,14 @@ impl Lifted {
         Point { pinned: &self.pinned, features: &self.features }
     }
 
-    /// The mean square of `ψ`, which grows as the fourth power of the distance from the anchor.
-    pub(super) fn curvature(&self) -> f64 {
-        dot(&self.features, &self.features) / self.features.len().max(1) as f64
+    /// Writes `[1; point; remainder; y]`.
+    pub(super) fn write_regressor(&mut self, learner: &PinnedLearner, regressor: &mut [f64]) {
+        if !std::mem::replace(&mut self.is_projected, true) {
+            learner.subspace().project(&self.features, &mut self.coordinates);
+        }
+        let (pinned, tracked) = regressor.split_at_mut(self.pinned.len());
+        pinned.copy_from_slice(&self.pinned);
+        tracked.copy_from_slice(&self.coordinates);
     }
 
     pub(super) fn invalidate(&mut self) {
@@ -125,6 +136,9 @@ impl Lift {
             point: self.anchor.clone(),
             pinned: vec![1.0; self.remainder().end],
             features: vec![0.0; self.features()],
+            curvature: 0.0,
+            coordinates: vec![0.0; self.regressor.len() - self.remainder().end],
+            is_projected: false,
         }
     }
 
@@ -225,6 +239,11 @@ impl Lift {
             &mut lifted.pinned[1..=len],
             &mut lifted.features,
         );
+        let energy = vectorize(
+            #[inline(always)]
+            |_| dot(&lifted.features, &lifted.features),
+        );
+        (lifted.curvature, lifted.is_projected) = (energy / self.features().max(1) as f64, false);
         self.lift_drive(lifted);
     }
 
@@ -262,7 +281,7 @@ impl Lift {
 
     fn add_features(&mut self, at: &mut Lifted, learner: &PinnedLearner, col: usize, weight: f64) {
         self.lift_point(at);
-        learner.regressor(at.as_point(), &mut self.regressor);
+        at.write_regressor(learner, &mut self.regressor);
         let first = self.remainder().start;
         for (row, feature) in self.regressor[first..].iter().enumerate() {
             self.tangents[(row, col)] += weight * feature;

@@ -39,6 +39,12 @@ const SMOOTHING: f64 = 0.2;
 const DEFAULT_DIRECTIONS: usize = 10;
 /// The anchor follows a target or disturbance that has moved by this share of its range.
 const TARGET_TOLERANCE: f64 = 0.05;
+/// A move of this many half-ranges may be a wild value, and restating the model there and back would
+/// round away what it knows. So it is followed only after it has lasted this many ticks.
+const FAR: f64 = 3.0;
+const FAR_TICKS: usize = 20;
+/// No machine is this many half-ranges from its goal, or moves so far in a tick, and can be learned from.
+const IMPLAUSIBLE: f64 = 100.0;
 /// At rest it also follows the goal to within this share, looking once in so many ticks.
 const GOAL_TOLERANCE: f64 = 0.01;
 const GOAL_INTERVAL: usize = 100;
@@ -52,6 +58,7 @@ pub(crate) struct Pinned {
     step: Step,
     /// The targets and disturbances that the anchor was found for, as a point.
     anchored_for: Vec<f64>,
+    far_ticks: usize,
     rested_ticks: usize,
     targets: Vec<f64>,
     point: Vec<f64>,
@@ -86,6 +93,7 @@ impl Pinned {
             step: Step { before: lift.buffer(), after: lift.buffer(), increment },
             point: anchored_for.clone(),
             anchored_for,
+            far_ticks: 0,
             rested_ticks: 0,
             targets,
             regressor: vec![0.0; lift.remainder().end + tracked.max()],
@@ -98,11 +106,18 @@ impl Pinned {
         let frame = &self.lift.frame;
         tick.targets.write(0, &mut self.targets);
         frame.guess_rest(&self.targets, tick.disturbance, &mut self.point);
-        if are_apart(frame, &self.point, &self.anchored_for, TARGET_TOLERANCE) {
+        let has_moved = |distance| are_apart(frame, &self.point, &self.anchored_for, distance);
+        if has_moved(TARGET_TOLERANCE) {
+            if has_moved(FAR) && (self.far_ticks < FAR_TICKS || has_moved(IMPLAUSIBLE)) {
+                self.far_ticks = FAR_TICKS.min(self.far_ticks + 1);
+                return false;
+            }
+            self.far_ticks = 0;
             self.anchored_for.copy_from_slice(&self.point);
             self.lift.find_rest(&self.targets, tick, &mut self.point);
             return true;
         }
+        self.far_ticks = 0;
         self.rested_ticks = if self.estimator.is_resting() { self.rested_ticks + 1 } else { 0 };
         if self.rested_ticks < GOAL_INTERVAL {
             return false;
@@ -157,7 +172,7 @@ impl Surrogate for Pinned {
     }
 
     fn learn(&mut self, mood: Mood, regulator: &mut Regulator) -> Lesson {
-        self.estimator.learn(&self.lift.frame, &self.step, mood, regulator)
+        self.estimator.learn(&self.lift.frame, &mut self.step, mood, regulator)
     }
 
     fn pose(&mut self, tick: &Tick, design: &mut Design) -> bool {
@@ -174,7 +189,7 @@ impl Surrogate for Pinned {
 
     fn locate(&mut self, tick: &Tick, regulator: &Regulator, situation: &mut Situation) {
         self.lift.lift(tick.window, &mut self.step.after);
-        self.estimator.learner.regressor(self.step.after.as_point(), &mut self.regressor);
+        self.step.after.write_regressor(&self.estimator.learner, &mut self.regressor);
         situation.features.copy_from_slice(&self.regressor[self.lift.remainder().start..]);
         self.solve_goal(tick);
         self.problem.locate((&self.lift, &self.goal), &self.step.after, tick, situation);
@@ -201,6 +216,7 @@ impl Surrogate for Pinned {
         self.lift.archive(archive);
         self.estimator.archive(&self.lift, archive);
         archive.numbers("anchored targets", &mut self.anchored_for);
+        archive.count("far ticks", &mut self.far_ticks, FAR_TICKS);
         archive.count("rested ticks", &mut self.rested_ticks, GOAL_INTERVAL);
         self.step.after.invalidate();
     }

@@ -55,7 +55,7 @@ impl Rig {
         self.state.map(|value| value + self.noise * self.random.random_range(-1.0..1.0))
     }
 
-    fn advance(&mut self, input: f64) {
+    pub(crate) fn advance(&mut self, input: f64) {
         self.motor.step(&self.state.clone(), &[input, self.load], &mut self.state);
     }
 

@@ -1,7 +1,7 @@
 //! Rest, wild measurements, restarts, and the promises of every tick.
 
 use klift_adaptive::{ContractionTarget, Rank, Safeguard, Settings};
-use klift_core::Supervisor;
+use klift_core::{Measurement, Supervisor};
 use klift_model::Form;
 use klift_plants::{CartPole, ClosedLoop, Noise, Plant};
 
@@ -39,6 +39,31 @@ fn one_wild_measurement_poisons_nothing() {
             assert!(moved < 0.02 && diagnostic(&supervisor, "alarms") == 0.0, "{wild}: {moved}");
             assert!((rig.state[1] - 1.0).abs() < 0.01, "{wild}: {:?}", rig.state);
         }
+    }
+}
+
+#[test]
+fn nor_does_one_wild_disturbance_or_target() {
+    let model = fit(Form::Relifted, 0, 0.002);
+    for (wild, is_target) in
+        [50.0, -1e9, 1e150].into_iter().flat_map(|it| [(it, false), (it, true)])
+    {
+        let mut supervisor = supervise(&model, &task(&model, "speed", 1.0), Settings::default());
+        let mut rig = Rig::new(0.002);
+        rig.run(&mut supervisor, 300);
+        let before = saved(&mut supervisor, "coefficients");
+        supervisor.set_target(1, if is_target { wild } else { 1.0 });
+        let disturbance = &[if is_target { 1.0 } else { wild }];
+        let row = Measurement { state: &rig.measure(), disturbance, ..Measurement::default() };
+        rig.advance(supervisor.step_with(&row).input[0]);
+        supervisor.set_target(1, 1.0);
+        rig.run(&mut supervisor, 200);
+        let moved = drift(&saved(&mut supervisor, "coefficients"), &before);
+        assert!(
+            moved < 0.1 && (rig.state[1] - 1.0).abs() < 0.01,
+            "{wild}: {moved}, {:?}",
+            rig.state
+        );
     }
 }
 
@@ -85,6 +110,24 @@ fn the_published_loop_resumes_too_and_a_foreign_checkpoint_is_refused() {
     let before = other.checkpoint().unwrap();
     assert!(other.resume(&first.checkpoint().unwrap()).is_err());
     assert_eq!(other.checkpoint().unwrap(), before);
+}
+
+#[test]
+fn memory_is_linear_in_the_dictionary_and_no_tick_adds_to_it() {
+    let plant = CartPole::default();
+    let peak = |lift| {
+        let (model, mut supervisor) = (blank(&plant, lift, Noise::LOW), None);
+        let build = || supervisor = Some(supervise(&model, &plant.task(), Settings::default()));
+        let bytes = allocation_counter::measure(build).bytes_max;
+        let mut supervisor = supervisor.unwrap();
+        let run =
+            || (0..40).for_each(|tick| _ = supervisor.step(&[0.1 * f64::from(tick).sin(); 4]));
+        assert_eq!(allocation_counter::measure(run).count_total, 0);
+        assert_eq!(diagnostic(&supervisor, "learning"), 1.0);
+        bytes as f64 / model.dictionary().size() as f64
+    };
+    let (small, large) = (peak("poly:12"), peak("poly:30"));
+    assert!(large < 1.1 * small && large < 500.0, "{small} and {large} bytes per function");
 }
 
 #[test]

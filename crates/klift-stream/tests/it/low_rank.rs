@@ -6,7 +6,7 @@ use crate::{Random, times};
 
 const LEN: usize = 40;
 
-fn learner(rank: Rank) -> PinnedLearner {
+fn learner(rank: Rank, memory: f64) -> PinnedLearner {
     PinnedLearner::new(PinnedSettings {
         outputs: 1,
         pinned_precision: vec![],
@@ -14,7 +14,7 @@ fn learner(rank: Rank) -> PinnedLearner {
         features: LEN,
         feature_precision: 1e-6,
         rank,
-        memory: 0.99,
+        memory,
     })
     .unwrap()
 }
@@ -34,7 +34,7 @@ fn noisy_sample(random: &mut Random, directions: &Matrix, noise: f64) -> Vec<f64
 fn the_tracked_subspace_stays_orthonormal_and_carries_the_fit() {
     let mut random = Random::new(4);
     let (directions, truth) = (random.matrix(LEN, 5), random.vector(LEN));
-    let mut learner = learner(Rank::Fixed(5));
+    let mut learner = learner(Rank::Fixed(5), 0.99);
     for _ in 0..50_000 {
         let sample = noisy_sample(&mut random, &directions, 1e-6);
         feed(&mut learner, &sample, dot(&truth, &sample));
@@ -50,13 +50,16 @@ fn the_tracked_subspace_stays_orthonormal_and_carries_the_fit() {
 
 #[test]
 fn the_rank_finds_the_truth_and_follows_it() {
-    let mut random = Random::new(5);
-    let mut learner = learner(Rank::between(1, 12));
-    for rank in [4, 7, 2] {
-        let directions = random.matrix(LEN, rank);
-        for step in 0..6000 {
-            feed(&mut learner, &noisy_sample(&mut random, &directions, 0.01), 0.0);
-            assert!(step < 3000 || learner.subspace().rank() == rank, "{rank} at {step}");
+    // With a long memory, the directions of the old system linger and must be dropped on the way up.
+    for (seed, memory) in (0..12).zip([0.99, 0.999].into_iter().cycle()) {
+        let (mut random, mut learner) = (Random::new(seed), learner(Rank::between(1, 12), memory));
+        for rank in [4, 7, 2] {
+            let directions = random.matrix(LEN, rank);
+            for step in 0..6000 {
+                feed(&mut learner, &noisy_sample(&mut random, &directions, 0.01), 0.0);
+                let found = learner.subspace().rank();
+                assert!(step < 5000 || found == rank, "seed {seed}: {found} for {rank} at {step}");
+            }
         }
     }
 }
@@ -65,7 +68,7 @@ fn the_rank_finds_the_truth_and_follows_it() {
 fn noise_above_the_growth_threshold_does_not_make_the_rank_oscillate() {
     let mut random = Random::new(6);
     let directions = random.matrix(LEN, 3);
-    let mut learner = learner(Rank::between(1, 12));
+    let mut learner = learner(Rank::between(1, 12), 0.99);
     let mut changes = 0;
     for step in 0..20_000 {
         let before = learner.subspace().rank();
@@ -102,7 +105,7 @@ fn learning_does_not_allocate() {
     let directions = [random.matrix(LEN, 6), random.matrix(LEN, 2)];
     let samples: Vec<_> =
         (0..4000).map(|step| noisy_sample(&mut random, &directions[step / 2000], 0.0)).collect();
-    let mut pinned = learner(Rank::between(1, 8));
+    let mut pinned = learner(Rank::between(1, 8), 0.99);
     let mut oja = Oja::new(LEN, 1, Rank::between(1, 8), OjaSettings::default()).unwrap();
     let allocations = allocation_counter::measure(|| {
         for sample in &samples {
