@@ -30,6 +30,11 @@ impl Supervisor {
         self.history.archive(archive);
         self.clock.archive(archive);
         archive.numbers("previous drive", &mut self.drive);
+        // Every bound on an input follows from these, so no checkpoint may leave them not finite.
+        if !self.drive.iter().all(|value| value.is_finite()) {
+            self.drive.fill(0.0);
+            self.reset_drive();
+        }
         archive.count("faults", &mut self.faults, usize::MAX);
         archive.flag("started", &mut self.started);
         self.controller.archive(archive)

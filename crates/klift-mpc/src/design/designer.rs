@@ -10,6 +10,10 @@ use super::{Design, Frame};
 /// A nonlinear model is linearised anew once a target or disturbance has moved by this share of its
 /// scale. Until then the remainder makes up the difference.
 const GOAL_MOVED: f64 = 0.1;
+/// After a move of this many scales, the previous steady state is no place to search from.
+const GOAL_JUMPED: f64 = 10.0;
+/// A move of this many is a wild value. A design there would be of no use, and hard to come back from.
+const GOAL_WILD: f64 = 1e4;
 
 pub(crate) struct Designer {
     steady: SteadySolver,
@@ -78,8 +82,12 @@ impl Designer {
 
     /// Replaces `design` if the goal has moved far, and can be stabilised there. Returns whether it did.
     pub(crate) fn follow(&mut self, tick: &Tick, design: &mut Design) -> bool {
-        if self.spare.is_none() || !self.has_moved(&design.frame, tick) {
+        let has_moved = |scales| self.has_moved(&design.frame, tick, scales);
+        if self.spare.is_none() || !has_moved(GOAL_MOVED) || has_moved(GOAL_WILD) {
             return false;
+        }
+        if has_moved(GOAL_JUMPED) {
+            self.steady.reset();
         }
         for &state in &design.frame.tracked {
             self.targets[state] = reachable(&design.frame.task, state, tick.targets.at(0, state));
@@ -95,13 +103,13 @@ impl Designer {
         is_designed
     }
 
-    fn has_moved(&self, frame: &Frame, tick: &Tick) -> bool {
+    fn has_moved(&self, frame: &Frame, tick: &Tick, scales: f64) -> bool {
         let target_moved = |&state: &usize| {
             let signal = &frame.task.signals.states[state];
             let target = reachable(&frame.task, state, tick.targets.at(0, state));
             !signal.invariant
                 && signal.difference(target, self.targets[state]).abs()
-                    > GOAL_MOVED * frame.scales[state]
+                    > scales * frame.scales[state]
         };
         let mut disturbances = tick
             .disturbance
@@ -109,7 +117,7 @@ impl Designer {
             .zip(&self.disturbances)
             .zip(&frame.drive_scales[frame.inputs()..]);
         frame.tracked.iter().any(target_moved)
-            || disturbances.any(|((now, then), scale)| (now - then).abs() > GOAL_MOVED * scale)
+            || disturbances.any(|((now, then), scale)| (now - then).abs() > scales * scale)
     }
 
     /// Anchors `design` at the steady state, and gives it the model there. Returns whether that is finite.

@@ -19,6 +19,8 @@ pub(crate) struct Frame {
     movable: Vec<usize>,
     /// The physical value of `ξ = 0`.
     pub(crate) anchor: Vec<f64>,
+    /// The anchor as it was set. Each tick shifts it afresh, so that a wild value leaves no trace.
+    unshifted: Vec<f64>,
     pub(crate) scales: Vec<f64>,
     /// The physical inputs and disturbances at which their deviations are 0.
     pub(crate) drive_anchor: Vec<f64>,
@@ -42,6 +44,7 @@ impl Frame {
             tracked: states.clone().filter(|&state| task.states[state].weight > 0.0).collect(),
             movable: states.filter(is_movable).collect(),
             anchor: vec![0.0; slot_scales.len()],
+            unshifted: vec![0.0; slot_scales.len()],
             scales: slot_scales,
             drive_anchor: scales.drive_centres.clone(),
             drive_scales: scales.drives.clone(),
@@ -80,6 +83,7 @@ impl Frame {
         window_anchor.copy_from_slice(window);
         previous_inputs.copy_from_slice(&drive[..previous_inputs.len()]);
         self.drive_anchor.copy_from_slice(drive);
+        self.unshifted.copy_from_slice(&self.anchor);
     }
 
     /// Writes this tick's `ξ`. The anchor follows the targets of invariant states, and the turns of
@@ -108,11 +112,12 @@ impl Frame {
         if self.task.states[state].weight > 0.0 {
             goal += self.separation(state, tick.targets.at(0, state), goal);
         }
-        let gap = goal - self.anchor[state];
+        let gap = goal - self.unshifted[state];
         let shift =
             if self.task.signals.states[state].invariant { gap } else { gap - gap.wrap_angle() };
         for lag in 0..=self.delays {
-            self.anchor[self.task.signals.state_slots(lag).start + state] += shift;
+            let slot = self.task.signals.state_slots(lag).start + state;
+            self.anchor[slot] = self.unshifted[slot] + shift;
         }
     }
 
