@@ -89,3 +89,12 @@ fn each_regulator_settles_the_cart_pole_and_van_der_pol_from_their_logs() {
         }
     }
 }
+
+#[test]
+fn the_cart_pole_is_balanced_from_cold() {
+    let folder = Folder::new();
+    folder.write("task.toml", include_str!("../../../../plants/tasks/cart-pole-cold.toml"));
+    let summary = folder.json("simulate cart-pole --task task.toml --episodes 5");
+    assert_eq!(summary["failures"], 0);
+    assert!(summary["errors"][2]["final_max"].as_f64().unwrap() < 0.05, "{summary}");
+}

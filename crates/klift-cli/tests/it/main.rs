@@ -3,6 +3,8 @@
 mod bad_input;
 mod commands;
 mod examples;
+#[cfg(unix)]
+mod interruptions;
 mod robot;
 
 use std::fs;

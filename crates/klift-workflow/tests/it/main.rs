@@ -2,12 +2,14 @@
 
 mod adaptive;
 mod checkpoint;
+mod hardening;
 mod jobs;
 #[cfg(unix)]
 mod output;
 mod pipe;
 mod regulators;
 mod task;
+mod version_1;
 
 use klift_core::{Episode, Matrix, Signals};
 use klift_fit::Settings;
