@@ -1,5 +1,6 @@
 //! Every experiment: one module each, and one line in [`EXPERIMENTS`].
 
+mod adaptive;
 mod askc;
 mod examples;
 mod learning;
@@ -52,6 +53,7 @@ pub const EXPERIMENTS: &[Experiment] = &[
     regulators::EXPERIMENT,
     tube_mpc::EXPERIMENT,
     offset_free::EXPERIMENT,
+    adaptive::EXPERIMENT,
     plants::EXPERIMENT,
     examples::EXPERIMENT,
 ];
