@@ -168,7 +168,9 @@ impl RankRule {
         if !share.is_finite() {
             return RankChange::Keep;
         }
-        let is_level = share > PLATEAU * std::mem::replace(&mut self.previous_share, share);
+        // One block's share is noisy, so two in a row must agree.
+        let previous = std::mem::replace(&mut self.previous_share, share);
+        let (least, most) = (share.min(previous), share.max(previous));
         let grown_at = std::mem::replace(&mut self.grown_at, f64::INFINITY);
         if factored && self.eigen.values()[rank - 1] < self.shrink_below * total {
             // After a growth that helped, what is dropped is a direction that the stream has left.
@@ -177,10 +179,11 @@ impl RankRule {
             }
             return RankChange::Shrink(self.eigen.vectors().row(rank - 1));
         }
-        if !(self.in_vain_at / HYSTERESIS..=self.in_vain_at * HYSTERESIS).contains(&share) {
+        if most < self.in_vain_at / HYSTERESIS || least > self.in_vain_at * HYSTERESIS {
             self.in_vain_at = 0.0;
         }
-        if rank < self.range.1 && is_level && share > self.grow_above && self.in_vain_at == 0.0 {
+        let is_level = share > PLATEAU * previous;
+        if rank < self.range.1 && is_level && least > self.grow_above && self.in_vain_at == 0.0 {
             // The next block must not take the fall that this brings for a plateau.
             (self.previous_share, self.grown_at) = (f64::INFINITY, share);
             return RankChange::Grow;

@@ -10,8 +10,6 @@ use super::{Design, Frame};
 /// A nonlinear model is linearised anew once a target or disturbance has moved by this share of its
 /// scale. Until then the remainder makes up the difference.
 const GOAL_MOVED: f64 = 0.1;
-/// After a move of this many scales, the previous steady state is no place to search from.
-const GOAL_JUMPED: f64 = 10.0;
 /// A move of this many is a wild value. A design there would be of no use, and hard to come back from.
 const GOAL_WILD: f64 = 1e4;
 
@@ -86,9 +84,8 @@ impl Designer {
         if self.spare.is_none() || !has_moved(GOAL_MOVED) || has_moved(GOAL_WILD) {
             return false;
         }
-        if has_moved(GOAL_JUMPED) {
-            self.steady.reset();
-        }
+        // A search from the previous goal would make the design depend on where the goal has been.
+        self.steady.reset();
         for &state in &design.frame.tracked {
             self.targets[state] = reachable(&design.frame.task, state, tick.targets.at(0, state));
         }

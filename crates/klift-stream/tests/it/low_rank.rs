@@ -79,6 +79,21 @@ fn noise_above_the_growth_threshold_does_not_make_the_rank_oscillate() {
 }
 
 #[test]
+fn nor_does_noise_that_passes_the_threshold_now_and_then() {
+    for seed in 0..10 {
+        let (mut random, mut learner) = (Random::new(seed), learner(Rank::between(2, 12), 0.999));
+        let directions = random.matrix(LEN, 2);
+        for step in 0..4000 {
+            // Every seventh block of samples is weak, so that the noise is over 1% of it.
+            let strength = if step / 100 % 7 == 6 { 0.5 } else { 1.0 };
+            let sample = noisy_sample(&mut random, &(&directions * strength), 0.055);
+            feed(&mut learner, &sample, 0.0);
+            assert_eq!(learner.subspace().rank(), 2, "seed {seed}, step {step}");
+        }
+    }
+}
+
+#[test]
 fn oja_learns_a_low_rank_map_and_its_rank() {
     let mut random = Random::new(7);
     let left = random.matrix(LEN, 3) * 0.2;

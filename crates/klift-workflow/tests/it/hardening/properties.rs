@@ -41,7 +41,7 @@ fn runs(controller: &str, form: Form, random: &mut Random) -> bool {
     abuse(&machine, &mut abused, random);
     let [after, before] =
         [&mut abused, &mut fresh].map(|watched| answer_at_rest(&machine, watched));
-    // What learns or samples may answer otherwise. The rest may have linearised a little way off.
+    // What learns or samples may answer otherwise.
     if !["adaptive", "mppi", "offset_free"].iter().any(|word| text.contains(word)) {
         for ((after, before), input) in
             after.iter().zip(&before).zip(&fresh.supervisor.task().inputs)
@@ -97,15 +97,19 @@ fn answer_at_rest(machine: &Machine, watched: &mut Watched) -> Vec<f64> {
     let (signals, states) = (&machine.signals, machine.signals.states.len());
     let disturbances = states + signals.inputs.len()..states + signals.drive_len();
     let rest: Vec<f64> = (0..disturbances.end).map(|signal| machine.shown(signal, 0.0)).collect();
-    (0..states)
-        .for_each(|state| _ = watched.supervisor.set_target(state, machine.shown(state, 0.2)));
-    watched.reset();
     let row = Measurement {
         state: &rest[..states],
         disturbance: &rest[disturbances],
         ..Measurement::default()
     };
-    let status = watched.step(&row);
+    // A regulator keeps its design for a goal nearby, so the goal comes from further off.
+    let [_, status] = [0.6, 0.2].map(|target| {
+        (0..states).for_each(|state| {
+            _ = watched.supervisor.set_target(state, machine.shown(state, target))
+        });
+        watched.reset();
+        watched.step(&row)
+    });
     let mut excess = 0.0;
     watched.supervisor.controller().diagnostics(&mut |name, value| {
         excess = if name == "excess" { value } else { excess };
@@ -118,7 +122,7 @@ fn answer_at_rest(machine: &Machine, watched: &mut Watched) -> Vec<f64> {
 /// These seeds once left a regulator wrong for good, after a wild position, target or disturbance.
 #[test]
 fn a_wild_value_leaves_no_trace() {
-    for seed in [193, 342, 351, 414, 435] {
+    for seed in [193, 246, 270, 342, 351, 414, 435] {
         assert!(
             FORMS.map(|form| runs("lqr", form, &mut Random::seed_from_u64(seed))).contains(&true)
         );
