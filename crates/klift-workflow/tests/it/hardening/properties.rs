@@ -105,7 +105,7 @@ fn answer_at_rest(machine: &Machine, watched: &mut Watched) -> Vec<f64> {
     // A regulator keeps its design for a goal nearby, so the goal comes from further off.
     let [_, status] = [0.6, 0.2].map(|target| {
         (0..states).for_each(|state| {
-            _ = watched.supervisor.set_target(state, machine.shown(state, target))
+            _ = watched.supervisor.set_target(state, machine.shown(state, target));
         });
         watched.reset();
         watched.step(&row)
