@@ -80,4 +80,6 @@ def _column(values: Any) -> tuple[str, Any]:
 def embedded(page: str) -> str:
     """A whole page as part of a notebook, whose own styles it must not touch."""
     style = f"width: 100%; height: {_PAGE_HEIGHT_PIXELS}px; border: 0"
+    # Without a base of its own, the page's links to its sections would point into the notebook.
+    page += '<base href="about:srcdoc">'
     return f'<iframe sandbox style="{style}" srcdoc="{html.escape(page)}"></iframe>'
