@@ -70,9 +70,9 @@ def arm() -> str:
 def milliseconds(call: Callable[..., object], *arguments: object) -> float:
     times = []
     for _ in range(TIMED_TICKS):
-        start = time.perf_counter()
+        start = time.process_time()
         call(*arguments)
-        times.append(time.perf_counter() - start)
+        times.append(time.process_time() - start)
     return 1e3 * float(np.median(times))
 
 
@@ -94,8 +94,8 @@ def timing(models: dict[str, klift.Model]) -> str:
         label = f"klift, the whole `step`: {form}, {len(model.features)} features"
         rows.append([label, paper, f"{ours:.2f}", f"{engine / ours:.0f}"])
     note = (
-        f"The quadrotor, with {TIMED_SAMPLES} samples of {TIMED_HORIZON} steps. Median times "
-        f"in ms on one thread ({platform.machine()}); the paper used four, on its own machine."
+        f"The quadrotor, with {TIMED_SAMPLES} samples of {TIMED_HORIZON} steps. The median CPU "
+        f"time in ms, on one thread ({platform.machine()}). The paper used four on its machine."
     )
     header = ["What is timed", "Paper", "Measured", "Times faster"]
     return table("A physics engine's rollouts beside ours", note, header, rows)

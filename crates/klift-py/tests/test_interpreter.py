@@ -18,6 +18,8 @@ ODD = [None, 0, -1, np.nan, np.inf, 1e300, "", [], [[]], [[], []], {}, np.ones((
 
 def test_ctrl_c_stops_a_fit_while_other_threads_run():
     log, plant = klift.simulate("pendulum").log, klift.Plant("pendulum")
+    # A shell starts its background jobs with this signal ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     # The timer can fire only if the fit has released the interpreter lock.
     timer = threading.Timer(0.1, signal.raise_signal, [signal.SIGINT])
     with pytest.raises(KeyboardInterrupt):
