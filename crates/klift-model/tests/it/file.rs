@@ -51,7 +51,6 @@ fn an_inconsistent_file_is_damaged() {
         ("/scaling/states/0/scale", json!(0.0)),
         ("/terms/0/products/0/0", json!(999)),
         ("/terms/1/harmonics/sine", json!(u64::MAX)),
-        ("/terms/5/network/layers/2", json!([])),
         ("/logged/states", json!([])),
         ("/weights/2", json!([1.0])),
         ("/weights/0/0", json!(null)),
@@ -59,4 +58,11 @@ fn an_inconsistent_file_is_damaged() {
         assert!(matches!(read_edited(pointer, value), Err(Error::Damaged(_))), "{pointer}");
     }
     assert!(read_edited("/delays", json!(u64::MAX)).is_err());
+}
+
+#[test]
+fn a_network_with_an_empty_layer_is_damaged() {
+    let last = rich_model(Form::Bilinear).dictionary().terms().len() - 1;
+    let network = json!({"network": {"arguments": [0], "layers": [[[0.0, 1.0]], []]}});
+    assert!(matches!(read_edited(&format!("/terms/{last}"), network), Err(Error::Damaged(_))));
 }
