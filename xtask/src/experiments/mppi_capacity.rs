@@ -62,11 +62,14 @@ fn drone(context: &Context) -> Result<Outcome> {
     let beside = |[euler, exact]: [Cell; 2], paper, judge| [euler.paper(paper, judge), exact];
     let displacement =
         Judge::Same("It is the mean planar displacement, which the input bounds set.");
+    let coupled = Judge::NotComparable(
+        "This MLP's inputs multiply its features, so it holds the rotation that the paper's generic one must learn.",
+    );
     let [euler, exact] = beside(deep, 0.003, Judge::Lower);
     let rows = [
         beside(narrow, 0.409, displacement),
         beside(wide, 0.409, displacement),
-        beside(mlp, 0.078, Judge::Lower),
+        beside(mlp, 0.078, coupled),
         [euler.at_most(0.0025), exact],
         fixed.map(|cell| cell.at_most(0.0003)),
     ];

@@ -1,7 +1,7 @@
 //! Bringing a plant's output to a goal: the table and the figure of the quadrotor and the arms.
 
 use klift_plants::Run;
-use klift_report::{Axis, Figure, Panel, Series};
+use klift_report::{Axis, Figure, Panel, Series, number};
 
 use super::study::{Case, Study, each, successes};
 use crate::Result;
@@ -76,9 +76,9 @@ impl Reach {
             *panel = panel.clone().with(line);
         }
         table.note(self.note);
-        Ok(Outcome::default()
-            .table(table)
-            .figure(self.name, Figure::new(self.title).with_all(panels)))
+        let caption = format!("Distances under {} m are drawn at that level.", number(negligible));
+        let figure = Figure::new(self.title).caption(caption).with_all(panels);
+        Ok(Outcome::default().table(table).figure(self.name, figure))
     }
 }
 
