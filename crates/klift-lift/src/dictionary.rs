@@ -8,6 +8,9 @@ use crate::{Basis, Error, Function, Spec, Term, build, names, network};
 /// The greatest length of a lifted vector.
 pub const MAX_LIFTED_SIZE: usize = 20_000;
 
+/// The most weights by which features may read `z`. A small file could otherwise ask for gigabytes.
+const MAX_SPREAD_WEIGHTS: usize = 20_000_000;
+
 /// The lift from a window to `z`: the variables of a [`Basis`], and then features of them.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Dictionary {
@@ -43,6 +46,11 @@ impl Dictionary {
         let size = terms.iter().map(Term::size).fold(variables, usize::saturating_add);
         if size > MAX_LIFTED_SIZE {
             return Err(Error::TooLarge { size, variables });
+        }
+        if terms.iter().map(Term::spread_len).fold(0, usize::saturating_add) > MAX_SPREAD_WEIGHTS {
+            let why =
+                format!("needs over {MAX_SPREAD_WEIGHTS} weights; use fewer features or delays");
+            return Err(klift_core::Error::invalid("the dictionary", why).into());
         }
         let (mut kernels, mut start) = (Vec::new(), variables);
         for (index, term) in terms.iter().enumerate() {

@@ -102,6 +102,18 @@ impl Term {
         }
     }
 
+    /// How many weights it has once its arguments are spread over `z`.
+    pub(crate) fn spread_len(&self) -> usize {
+        let (arguments, rows) = match self {
+            Self::Radial { arguments, .. } | Self::Fourier { arguments, .. } => {
+                (arguments, self.size())
+            }
+            Self::Network { arguments, layers } => (arguments, layers.first().map_or(0, Vec::len)),
+            _ => return 0,
+        };
+        rows.saturating_mul(arguments.iter().max().map_or(1, |last| last.saturating_add(2)))
+    }
+
     /// Whether its indices and lengths make sense where it starts, after `variables` variables.
     pub(crate) fn is_consistent(&self, variables: usize, start: usize) -> bool {
         let known = |arguments: &[usize]| arguments.iter().all(|&entry| entry < start);

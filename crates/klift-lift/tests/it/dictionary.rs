@@ -171,3 +171,14 @@ fn a_huge_dictionary_is_refused_with_its_size() {
         assert!(matches!(build(&spec.parse().unwrap(), 0), Err(Error::TooLarge { .. })), "{spec}");
     }
 }
+
+#[test]
+fn a_few_numbers_cannot_ask_for_gigabytes() {
+    let signals = Signals::new(["x"], ["u"], 1.0);
+    let scaling = klift_lift::Scaling::identity(&signals);
+    let basis = Basis::new(signals, scaling, 5000, klift_lift::AngleForm::Point).unwrap();
+    let layers = vec![vec![vec![0.0, 1.0]; 50_000], vec![vec![0.0; 50_001]]];
+    let wide = klift_lift::Term::Network { arguments: vec![10_000], layers };
+    let refusal = Dictionary::from_terms(basis, vec![wide], &[]).unwrap_err();
+    assert!(refusal.to_string().contains("weights; use fewer"), "{refusal}");
+}
