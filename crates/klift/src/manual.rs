@@ -3,9 +3,6 @@
 #[doc = include_str!("../../../README.md")]
 mod readme {}
 
-#[doc = include_str!("../../../docs/controllers/adaptive.md")]
-mod adaptive {}
-
 #[doc = include_str!("../../../docs/controllers/mppi.md")]
 mod mppi {}
 
