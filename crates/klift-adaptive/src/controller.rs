@@ -123,6 +123,8 @@ impl Adaptive {
         self.report.set_aside = self.report.set_aside.saturating_add(lesson.set_aside.into());
         if lesson.alarm {
             self.shaker.start_burst();
+        } else if lesson.overturned {
+            self.shaker.end_burst();
         } else if !lesson.set_aside {
             self.shaker.count_step();
         }

@@ -45,6 +45,10 @@ impl Shaker {
         }
     }
 
+    pub(crate) fn end_burst(&mut self) {
+        self.burst = 0;
+    }
+
     pub(crate) fn is_in_burst(&self) -> bool {
         self.burst > 0
     }

@@ -136,6 +136,7 @@ impl Surrogate for Factored {
             alarm: false,
             set_aside: residual.is_none(),
             learned: residual.is_some(),
+            overturned: false,
         }
     }
 

@@ -90,6 +90,8 @@ pub(crate) struct Lesson {
     pub(crate) residual: f64,
     /// That model has stopped fitting.
     pub(crate) alarm: bool,
+    /// The latest alarm has proved to be noise, and what it erased is back.
+    pub(crate) overturned: bool,
     /// The step was set aside, as a wild measurement may be part of it.
     pub(crate) set_aside: bool,
     /// The dynamics were updated. A machine at rest teaches only its load.

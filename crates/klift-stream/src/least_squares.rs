@@ -16,16 +16,57 @@ use crate::{Turn, check_positive, is_usable};
 /// gain stays bounded however long a direction goes unexcited, and `Θ` keeps its value there.
 #[derive(Clone, Debug)]
 pub struct LeastSquares {
-    coefficients: Matrix,
-    information: Matrix,
-    floor: Vec<f64>,
-    /// By how much `H₀` has been divided.
-    looseness: f64,
+    belief: Belief,
+    /// The belief at the mark, if it `is_marked`.
+    marked: Belief,
+    is_marked: bool,
     /// Of `S + H₀`, unless `stale`.
     factor: Cholesky,
     stale: bool,
     floored: Matrix,
     gain: Vec<f64>,
+}
+
+/// `Θ`, `S` and `H₀`.
+#[derive(Clone, Debug)]
+struct Belief {
+    coefficients: Matrix,
+    information: Matrix,
+    floor: Vec<f64>,
+    /// By how much `H₀` has been divided.
+    looseness: f64,
+}
+
+impl Belief {
+    fn copy_from(&mut self, other: &Self) {
+        self.coefficients.copy_from(&other.coefficients);
+        self.information.copy_from(&other.information);
+        self.floor.copy_from_slice(&other.floor);
+        self.looseness = other.looseness;
+    }
+
+    fn subtract(&mut self, index: usize, weights: &[f64]) {
+        for output in 0..self.coefficients.rows() {
+            let row = self.coefficients.row_mut(output);
+            let coefficient = row[index];
+            axpy(&mut row[..weights.len()], coefficient, weights);
+        }
+        for (earlier, weight) in weights.iter().enumerate() {
+            let (earlier, row) = self.information.two_rows_mut(earlier, index);
+            axpy(row, -weight, earlier);
+        }
+        for row in 0..self.floor.len() {
+            let row = self.information.row_mut(row);
+            row[index] -= dot(&row[..weights.len()], weights);
+        }
+    }
+
+    fn archive(&mut self, archive: &mut Archive) {
+        archive.numbers("coefficients", self.coefficients.as_mut_slice());
+        archive.numbers("information", self.information.as_mut_slice());
+        archive.numbers("prior precision", &mut self.floor);
+        archive.number("prior looseness", &mut self.looseness);
+    }
 }
 
 impl LeastSquares {
@@ -34,11 +75,16 @@ impl LeastSquares {
     pub fn new(outputs: usize, precision: Vec<f64>) -> Result<Self, Error> {
         precision.iter().try_for_each(|&entry| check_positive("a prior precision", entry))?;
         let size = precision.len();
-        Ok(Self {
+        let belief = Belief {
             coefficients: Matrix::zeros(outputs, size),
             information: Matrix::zeros(size, size),
             floor: precision,
             looseness: 1.0,
+        };
+        Ok(Self {
+            marked: belief.clone(),
+            belief,
+            is_marked: false,
             factor: Cholesky::new(size),
             stale: true,
             floored: Matrix::zeros(size, size),
@@ -48,12 +94,12 @@ impl LeastSquares {
 
     /// `Θ`, with a row per output.
     pub fn coefficients(&self) -> &Matrix {
-        &self.coefficients
+        &self.belief.coefficients
     }
 
     /// One output's row of `Θ`, to give it a prior value.
     pub fn coefficients_mut(&mut self, output: usize) -> &mut [f64] {
-        self.coefficients.row_mut(output)
+        self.belief.coefficients.row_mut(output)
     }
 
     /// `fᵀ(S + H₀)⁻¹f`: the variance of a prediction at `regressor` that is due to doubt about `Θ`.
@@ -69,35 +115,39 @@ impl LeastSquares {
         self.refresh();
         self.gain.copy_from_slice(regressor);
         self.factor.solve(&mut self.gain);
-        self.gain.iter().zip(&self.floor).map(|(gain, floor)| gain * floor * gain).sum()
+        self.gain.iter().zip(&self.belief.floor).map(|(gain, floor)| gain * floor * gain).sum()
     }
 
     /// Divides `H₀` by `factor`, for when the coefficients prove larger than it allowed for. It never
     /// falls below a millionth of what it was at the start.
     pub fn loosen(&mut self, factor: f64) {
         const MAX_LOOSENESS: f64 = 1e6;
-        let factor = factor.max(1.0).min(MAX_LOOSENESS / self.looseness);
-        self.looseness *= factor;
-        self.floor.iter_mut().for_each(|floor| *floor /= factor);
+        let factor = factor.max(1.0).min(MAX_LOOSENESS / self.belief.looseness);
+        self.belief.looseness *= factor;
+        self.belief.floor.iter_mut().for_each(|floor| *floor /= factor);
         self.stale = true;
     }
 
     /// Takes a sample. Returns false, and changes nothing, if it is not finite or has no weight.
     pub fn update(&mut self, regressor: &[f64], target: &[f64], weight: f64) -> bool {
-        assert_eq!(target.len(), self.coefficients.rows(), "a target needs one entry per output");
+        assert_eq!(
+            target.len(),
+            self.belief.coefficients.rows(),
+            "a target needs one entry per output"
+        );
         if !(weight > 0.0 && (weight * dot(regressor, regressor)).is_finite() && is_usable(target))
         {
             return false;
         }
         for (row, entry) in regressor.iter().enumerate() {
-            axpy(self.information.row_mut(row), weight * entry, regressor);
+            axpy(self.belief.information.row_mut(row), weight * entry, regressor);
         }
         self.stale = true;
         self.refresh();
         self.gain.copy_from_slice(regressor);
         self.factor.solve(&mut self.gain);
         for (output, target) in target.iter().enumerate() {
-            let row = self.coefficients.row_mut(output);
+            let row = self.belief.coefficients.row_mut(output);
             axpy(row, weight * (target - dot(row, regressor)), &self.gain);
         }
         true
@@ -105,14 +155,40 @@ impl LeastSquares {
 
     /// Keeps this share, from 0 to 1, of the weight of all past samples.
     pub fn forget(&mut self, kept: f64) {
-        self.information *= kept;
+        self.belief.information *= kept;
         self.stale = true;
+    }
+
+    /// Keeps a copy of all that is known now, which follows every change of the regressors.
+    pub fn mark(&mut self) {
+        self.marked.copy_from(&self.belief);
+        self.is_marked = true;
+    }
+
+    /// `Θ` as it was at the [mark](Self::mark), if there is one.
+    pub fn marked(&self) -> Option<&Matrix> {
+        self.is_marked.then_some(&self.marked.coefficients)
+    }
+
+    /// Drops the mark.
+    pub fn unmark(&mut self) {
+        self.is_marked = false;
+    }
+
+    /// Undoes all learning, forgetting and loosening since the mark, if there is one, and drops it.
+    pub fn revert(&mut self) {
+        if std::mem::take(&mut self.is_marked) {
+            self.belief.copy_from(&self.marked);
+            self.stale = true;
+        }
     }
 
     /// Follows a [`Subspace`](crate::Subspace) whose coordinates are the regressors from `first` on.
     pub fn turn(&mut self, turn: &Turn, first: usize) {
-        turn.apply_to_columns(&mut self.coefficients, first);
-        turn.apply_to_both(&mut self.information, first);
+        for belief in self.held() {
+            turn.apply_to_columns(&mut belief.coefficients, first);
+            turn.apply_to_both(&mut belief.information, first);
+        }
         self.stale = true;
     }
 
@@ -120,29 +196,20 @@ impl LeastSquares {
     /// ones. No prediction changes, and nothing that was learned is lost.
     pub fn subtract(&mut self, index: usize, weights: &[f64]) {
         assert!(weights.len() <= index, "only earlier regressors can be subtracted");
-        for output in 0..self.coefficients.rows() {
-            let row = self.coefficients.row_mut(output);
-            let coefficient = row[index];
-            axpy(&mut row[..weights.len()], coefficient, weights);
-        }
-        for (earlier, weight) in weights.iter().enumerate() {
-            let (earlier, row) = self.information.two_rows_mut(earlier, index);
-            axpy(row, -weight, earlier);
-        }
-        for row in 0..self.floor.len() {
-            let row = self.information.row_mut(row);
-            row[index] -= dot(&row[..weights.len()], weights);
-        }
+        self.held().for_each(|belief| belief.subtract(index, weights));
         self.stale = true;
     }
 
     /// Shows the state to a checkpoint.
     pub fn archive(&mut self, archive: &mut Archive) {
-        archive.numbers("coefficients", self.coefficients.as_mut_slice());
-        archive.numbers("information", self.information.as_mut_slice());
-        archive.numbers("prior precision", &mut self.floor);
-        archive.number("prior looseness", &mut self.looseness);
+        archive.flag("marked", &mut self.is_marked);
+        self.belief.archive(archive);
+        self.marked.archive(archive);
         self.stale = true;
+    }
+
+    fn held(&mut self) -> impl Iterator<Item = &mut Belief> {
+        std::iter::once(&mut self.belief).chain(self.is_marked.then_some(&mut self.marked))
     }
 
     fn refresh(&mut self) {
@@ -155,14 +222,18 @@ impl LeastSquares {
             if !self.stale {
                 break;
             }
-            self.floored.as_mut_slice().copy_from_slice(self.information.as_slice());
-            for (index, floor) in self.floor.iter().enumerate() {
+            self.floored.as_mut_slice().copy_from_slice(self.belief.information.as_slice());
+            for (index, floor) in self.belief.floor.iter().enumerate() {
                 self.floored[(index, index)] += floor;
             }
             self.stale = self.factor.factor(&self.floored).is_err();
             if self.stale {
                 let faded = |entry: f64| if entry.is_finite() { entry * FADE } else { 0.0 };
-                self.information.as_mut_slice().iter_mut().for_each(|entry| *entry = faded(*entry));
+                self.belief
+                    .information
+                    .as_mut_slice()
+                    .iter_mut()
+                    .for_each(|entry| *entry = faded(*entry));
             }
         }
     }

@@ -42,6 +42,8 @@ pub(super) struct Baseline {
     /// `[κ; μ; load]`, and its covariance.
     estimate: Vec<f64>,
     covariance: Matrix,
+    /// Both at the mark.
+    marked: (Vec<f64>, Matrix),
     /// Per state: the regressor of the estimate, the increment less the prior's, and its variance.
     smoothed: Matrix,
     smoothed_input: Vec<f64>,
@@ -76,6 +78,7 @@ impl Baseline {
             has_paces: frame.delays == 0,
             estimate: vec![0.0; unknowns],
             covariance: Matrix::zeros(unknowns, unknowns),
+            marked: (vec![0.0; unknowns], Matrix::zeros(unknowns, unknowns)),
             smoothed: Matrix::zeros(frame.states, unknowns + 2),
             smoothed_input: vec![0.0; frame.inputs],
             gate: RestGate::new(frame.inputs, REST_MEMORY)?,
@@ -111,6 +114,21 @@ impl Baseline {
             self.smoothed.as_mut_slice().fill(0.0);
             self.reset_covariance(DOUBTED, noise);
         }
+    }
+
+    pub(super) fn mark(&mut self) {
+        self.marked.0.copy_from_slice(&self.estimate);
+        self.marked.1.copy_from(&self.covariance);
+    }
+
+    /// Undoes all learning and doubt since the mark.
+    pub(super) fn revert(&mut self) {
+        self.estimate.copy_from_slice(&self.marked.0);
+        self.covariance.copy_from(&self.marked.1);
+        self.smoothed.as_mut_slice().fill(0.0);
+        self.evidence.as_mut_slice().fill(0.0);
+        (self.settling, self.detector) = (0, ChangeDetector::default());
+        self.write_coefficients();
     }
 
     /// Takes a step's scaled inputs, and returns how far they are from rest.
@@ -164,6 +182,8 @@ impl Baseline {
     pub(super) fn archive(&mut self, lift: &Lift, archive: &mut Archive) {
         archive.numbers("fallback estimate", &mut self.estimate);
         archive.numbers("fallback covariance", self.covariance.as_mut_slice());
+        archive.numbers("marked fallback estimate", &mut self.marked.0);
+        archive.numbers("marked fallback covariance", self.marked.1.as_mut_slice());
         archive.numbers("fallback signals", self.smoothed.as_mut_slice());
         archive.numbers("fallback input", &mut self.smoothed_input);
         archive.numbers("fallback evidence", self.evidence.as_mut_slice());

@@ -4,6 +4,7 @@ use klift_core::dense::{max_abs, norm};
 use klift_core::{Archive, Error, Matrix, Real};
 use klift_stream::{ChangeDetector, PinnedLearner, PinnedSettings, Rank, RestGate};
 
+use super::appeal::{Appeal, Verdict};
 use super::baseline::Baseline;
 use super::lift::{Lift, Lifted};
 use super::noise::{Noise, rise};
@@ -53,6 +54,7 @@ pub(super) struct Estimator {
     noise: Noise,
     quarantine: Quarantine,
     detector: ChangeDetector,
+    appeal: Appeal,
     gate: RestGate,
     /// The variance of the learned offset.
     offset_doubt: f64,
@@ -65,6 +67,8 @@ pub(super) struct Estimator {
     present: Vec<f64>,
     /// Of the learned model, and of the fallback.
     residuals: [Vec<f64>; 2],
+    /// Of the learned model as it was before an alarm that is under appeal.
+    former_residual: Vec<f64>,
 }
 
 impl Estimator {
@@ -96,12 +100,14 @@ impl Estimator {
             noise,
             quarantine: Quarantine::new(frame.delays),
             detector: ChangeDetector::default(),
+            appeal: Appeal::new(frame.states),
             gate: RestGate::new(frame.states + frame.inputs, REST_MEMORY)?,
             offset_doubt: 0.0,
             is_resting: true,
             has_changed: true,
             regressor: vec![0.0; columns],
             present: vec![0.0; frame.states + frame.inputs],
+            former_residual: vec![0.0; frame.states],
             residuals: [vec![0.0; frame.states], vec![0.0; frame.states]],
         })
     }
@@ -149,10 +155,23 @@ impl Estimator {
         let in_charge = usize::from(self.is_on_fallback());
         let residual = norm(&self.residuals[in_charge]);
         if !self.admits(frame, step, surprises[in_charge], residual) {
-            return Lesson { residual, alarm: false, set_aside: true, learned: false };
+            return Lesson { residual, set_aside: true, ..Lesson::default() };
+        }
+        let alarms = self.detect(surprises);
+        match mood {
+            // No residual raised this alarm, so none can overturn it.
+            Mood::Stuck => self.learner.fit_mut().unmark(),
+            Mood::Regulating if alarms.contains(&true) => self.open_appeal(),
+            // A model that is still being probed is not worth going back to.
+            _ => {}
+        }
+        if self.hear_appeal(step) {
+            return Lesson { residual, overturned: true, ..Lesson::default() };
         }
         self.blame(surprises, doubt);
-        let alarm = self.detect(surprises, mood == Mood::Stuck)[in_charge];
+        let alarms = alarms.map(|alarm| alarm || mood == Mood::Stuck);
+        self.forget(alarms);
+        let alarm = alarms[in_charge];
         let is_probing = alarm || mood == Mood::Probing;
         if let Some((_, referee)) = &mut self.fallback {
             self.has_changed |= referee.update(&self.residuals, &self.noise, doubt);
@@ -165,7 +184,7 @@ impl Estimator {
         } else {
             self.teach_learner(frame, step, regulator);
         }
-        Lesson { residual, alarm, set_aside: false, learned: !self.is_resting }
+        Lesson { residual, alarm, learned: !self.is_resting, ..Lesson::default() }
     }
 
     pub(super) fn archive(&mut self, lift: &Lift, archive: &mut Archive) {
@@ -177,6 +196,7 @@ impl Estimator {
         self.noise.archive(archive);
         self.quarantine.archive(archive);
         self.detector.archive(archive);
+        self.appeal.archive(archive);
         self.gate.archive(archive);
         archive.number("offset variance", &mut self.offset_doubt);
         archive.flag("resting", &mut self.is_resting);
@@ -238,19 +258,60 @@ impl Estimator {
         self.noise.adapt(learned.min(fallback), 1.0 - prior_share);
     }
 
-    /// Makes each model forget that has stopped fitting, and returns which have.
-    fn detect(&mut self, [learned, fallback]: [f64; 2], is_stuck: bool) -> [bool; 2] {
-        let mut alarms = [self.detector.update(learned) || is_stuck, false];
-        if alarms[0] {
+    /// Returns which models have stopped fitting.
+    fn detect(&mut self, [learned, fallback]: [f64; 2]) -> [bool; 2] {
+        let baseline = self.fallback.as_mut().map(|(baseline, _)| &mut baseline.detector);
+        [self.detector.update(learned), baseline.is_some_and(|detector| detector.update(fallback))]
+    }
+
+    fn forget(&mut self, [learned, fallback]: [bool; 2]) {
+        if learned {
             self.learner.forget(KEPT_AT_ALARM);
         }
-        if let Some((baseline, _)) = &mut self.fallback {
-            alarms[1] = baseline.detector.update(fallback) || is_stuck;
-            if alarms[1] {
-                baseline.doubt(&self.noise);
-            }
+        if let Some((baseline, _)) = self.fallback.as_mut().filter(|_| fallback) {
+            baseline.doubt(&self.noise);
         }
-        alarms
+    }
+
+    /// Marks all that an alarm is about to upset, unless an earlier one is under appeal.
+    fn open_appeal(&mut self) {
+        if self.learner.fit().marked().is_some() {
+            return;
+        }
+        self.appeal.open();
+        self.learner.fit_mut().mark();
+        self.noise.mark();
+        if let Some((baseline, referee)) = &mut self.fallback {
+            baseline.mark();
+            referee.mark();
+        }
+    }
+
+    /// Puts the step to the appeal, if one is open, and returns whether that overturns the alarm.
+    fn hear_appeal(&mut self, step: &Step) -> bool {
+        let Some(former) = self.learner.fit().marked() else { return false };
+        self.former_residual.copy_from_slice(&step.increment);
+        former.add_applied(-1.0, &self.regressor, &mut self.former_residual);
+        let fresh =
+            [0, usize::from(self.fallback.is_some())].map(|model| &self.residuals[model][..]);
+        let verdict = self.appeal.hear(&self.former_residual, fresh, &self.noise);
+        match verdict {
+            Verdict::Pending => {}
+            Verdict::Upheld => self.learner.fit_mut().unmark(),
+            Verdict::Overturned(mean_square) => self.revert(mean_square),
+        }
+        matches!(verdict, Verdict::Overturned(_))
+    }
+
+    /// Returns to the marks, and allows for noise of this mean square.
+    fn revert(&mut self, mean_square: f64) {
+        self.learner.fit_mut().revert();
+        self.noise.revert(mean_square);
+        if let Some((baseline, referee)) = &mut self.fallback {
+            baseline.revert();
+            referee.revert();
+        }
+        (self.detector, self.has_changed) = (ChangeDetector::default(), true);
     }
 
     fn teach_fallback(

@@ -7,6 +7,7 @@
 //! Everything is a scaled deviation from an anchor near the goal, and `y` vanishes there to second
 //! order. So the input cannot steer `y` to first order, and the model does not let it.
 
+mod appeal;
 mod baseline;
 mod estimator;
 mod goal;

@@ -28,6 +28,8 @@ pub(super) struct Noise {
     least: f64,
     sensors: f64,
     misfit: f64,
+    /// Both terms at the mark.
+    marked: [f64; 2],
     /// The squared size of the present step's nonlinear terms.
     pub(super) curvature: f64,
 }
@@ -37,7 +39,8 @@ impl Noise {
         let total: f64 = deviations.iter().map(|deviation| deviation.square()).sum();
         let shares = deviations.iter().map(|deviation| deviation.square() / total).collect();
         let least = MARGIN.square() * total;
-        Self { shares, least, sensors: least, misfit: MISFIT.square(), curvature: 0.0 }
+        let misfit = MISFIT.square();
+        Self { shares, least, sensors: least, misfit, marked: [least, misfit], curvature: 0.0 }
     }
 
     /// The expected length of the residual at rest, with its margin.
@@ -74,6 +77,27 @@ impl Noise {
         residual.iter().enumerate().map(ratio).sum::<f64>() / count
     }
 
+    /// The inner product of residuals in which the mean square of noise is the sensors' term.
+    pub(super) fn product(&self, residual: &[f64], other: &[f64]) -> f64 {
+        let terms = residual.iter().zip(other).zip(&self.shares);
+        terms.map(|((a, b), share)| a * b / share).sum::<f64>() / self.shares.len() as f64
+    }
+
+    pub(super) fn mark(&mut self) {
+        self.marked = [self.sensors, self.misfit];
+    }
+
+    /// The sensors' term at the mark.
+    pub(super) fn marked_variance(&self) -> f64 {
+        self.marked[0]
+    }
+
+    /// Returns to the mark, and allows for noise of this mean square from now on.
+    pub(super) fn revert(&mut self, mean_square: f64) {
+        [self.sensors, self.misfit] = self.marked;
+        self.sensors = self.sensors.max(MARGIN.square() * mean_square).min(MAX_VARIANCE);
+    }
+
     /// Moves each term by its part in the variance. They bear this share of the `blame` for the
     /// surprise.
     pub(super) fn adapt(&mut self, surprise: f64, blame: f64) {
@@ -87,6 +111,7 @@ impl Noise {
     pub(super) fn archive(&mut self, archive: &mut Archive) {
         archive.number("sensor variance", &mut self.sensors);
         archive.number("misfit variance", &mut self.misfit);
+        archive.numbers("marked variances", &mut self.marked);
     }
 }
 

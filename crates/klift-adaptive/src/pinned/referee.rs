@@ -23,15 +23,32 @@ pub(super) struct Referee {
     /// The log-ratio of their surprises, summed since the model in charge was last ahead.
     lead: f64,
     is_on_fallback: bool,
+    /// The same at the mark.
+    was_on_fallback: bool,
 }
 
 impl Referee {
     pub(super) fn new(states: usize) -> Self {
-        Self { smoothed: Matrix::zeros(2, states), lead: 0.0, is_on_fallback: true }
+        Self {
+            smoothed: Matrix::zeros(2, states),
+            lead: 0.0,
+            is_on_fallback: true,
+            was_on_fallback: true,
+        }
     }
 
     pub(super) fn is_on_fallback(&self) -> bool {
         self.is_on_fallback
+    }
+
+    pub(super) fn mark(&mut self) {
+        self.was_on_fallback = self.is_on_fallback;
+    }
+
+    /// Puts back in charge the model that was at the mark.
+    pub(super) fn revert(&mut self) {
+        self.smoothed.as_mut_slice().fill(0.0);
+        (self.lead, self.is_on_fallback) = (0.0, self.was_on_fallback);
     }
 
     /// Takes both residuals of a step, and returns whether the other model has taken charge.
@@ -57,5 +74,6 @@ impl Referee {
         archive.numbers("smoothed residuals", self.smoothed.as_mut_slice());
         archive.number("lead", &mut self.lead);
         archive.flag("on fallback", &mut self.is_on_fallback);
+        archive.flag("marked on fallback", &mut self.was_on_fallback);
     }
 }

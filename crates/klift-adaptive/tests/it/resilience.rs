@@ -1,12 +1,14 @@
 //! Rest, wild measurements, restarts, and the promises of every tick.
 
-use klift_adaptive::{ContractionTarget, Rank, Safeguard, Settings};
+use klift_adaptive::{Adaptive, ContractionTarget, Rank, Safeguard, Settings};
 use klift_core::{Measurement, Supervisor};
 use klift_model::Form;
-use klift_plants::{CartPole, ClosedLoop, Noise, Plant};
+use klift_plants::{CartPole, ClosedLoop, Disturbance, Noise, Plant, Site};
+use rand::{RngExt, SeedableRng};
+use rand_xoshiro::SplitMix64;
 
 use crate::fitted::{Rig, fit, task};
-use crate::{blank, diagnostic, drift, episode, saved, supervise};
+use crate::{blank, diagnostic, drift, episode, median, saved, supervise, true_lqr};
 
 #[test]
 fn a_long_noisy_rest_teaches_nothing_and_the_radius_covers_it() {
@@ -20,6 +22,35 @@ fn a_long_noisy_rest_teaches_nothing_and_the_radius_covers_it() {
     assert!(!rest.failed() && drift(&saved(&mut supervisor, "gain"), &before) < 0.01);
     let coverage = rest.diagnostic("covered").unwrap().iter().sum::<f64>() / 30_000.0;
     assert!((0.985..0.995).contains(&coverage), "{coverage}");
+}
+
+#[test]
+fn a_random_force_far_above_the_stated_noise_erases_nothing() {
+    let plant = CartPole::default();
+    let (model, task) = (blank(&plant, "poly:3", Noise::LOW), plant.task());
+    for (has_prior, force) in [(false, 0.2), (false, 2.0), (true, 0.2), (true, 2.0)] {
+        let ratio = median((1000..1015).map(|seed| {
+            let settings = Settings { seed, ..Settings::default() };
+            let controller = if has_prior {
+                Adaptive::with_prior(&model, &plant, &task, settings)
+            } else {
+                Adaptive::new(&model, &task, settings)
+            };
+            let mut supervisor =
+                Supervisor::new(&model, &task, Box::new(controller.unwrap())).unwrap();
+            (1..3).for_each(|number| _ = episode(&plant, 10 * seed + number, &mut supervisor));
+            let mut random = SplitMix64::seed_from_u64(seed);
+            let pushes: Vec<f64> = (0..250).map(|_| random.random_range(-force..force)).collect();
+            let [own, reference] = [supervisor, true_lqr(&plant)].map(|mut supervisor| {
+                let push = Disturbance::custom(|tick, _, input| input[0] += pushes[tick]);
+                let pushed = ClosedLoop::new(&plant).seed(seed).noise(Noise::LOW);
+                pushed.steps(pushes.len()).disturb(Site::Input, push).run(&mut supervisor).unwrap()
+            });
+            assert!(!own.failed(), "prior {has_prior}, {force} N, seed {seed}");
+            own.cost() / reference.cost()
+        }));
+        assert!(ratio < 1.08, "prior {has_prior}, {force} N: {ratio}");
+    }
 }
 
 #[test]

@@ -85,3 +85,21 @@ fn samples_that_are_not_finite_change_nothing() {
     }
     assert_eq!(Checkpoint::capture(|archive| learner.archive(archive)), before);
 }
+
+#[test]
+fn reverting_undoes_all_since_the_mark_but_a_change_of_regressors() {
+    let mut fit = LeastSquares::new(1, vec![1.0; 2]).unwrap();
+    fit.update(&[1.0, 2.0], &[3.0], 1.0);
+    let mut undisturbed = fit.clone();
+    fit.mark();
+    fit.forget(0.01);
+    fit.loosen(10.0);
+    fit.update(&[1.0, -1.0], &[50.0], 1.0);
+    for fit in [&mut fit, &mut undisturbed] {
+        fit.subtract(1, &[0.5]);
+        fit.revert();
+        fit.update(&[1.0, 0.3], &[1.0], 1.0);
+    }
+    assert_eq!(fit.coefficients().as_slice(), undisturbed.coefficients().as_slice());
+    assert!(fit.marked().is_none());
+}
