@@ -45,6 +45,14 @@ struct Limit {
     first_tick: usize,
 }
 
+/// Which limits a tube narrows.
+#[derive(Clone, Copy, PartialEq)]
+enum Reserve {
+    Everywhere,
+    /// Outside the tube, recovery needs all of the input. On less, the plan of an unstable plant runs away.
+    StatesOnly,
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Planner {
     extent: Extent,
@@ -116,7 +124,7 @@ impl Planner {
     /// Corrects the forecast `values`. If a solve fails, the limits are heeded for half as many
     /// ticks, and so on: far ahead, an unstable plant that is past recovery outgrows `f64`.
     pub(crate) fn plan(&mut self, design: &Design, tick: &Tick, values: &[f64]) -> Report {
-        self.set_bounds(design, tick);
+        self.set_bounds(design, tick, Reserve::Everywhere);
         let mut report = Report { reach: self.extent.planned, ..Report::default() };
         let mut outcome = match self.tube {
             Some(_) => self.solver.solve_exactly(values, &self.bounds),
@@ -124,7 +132,11 @@ impl Planner {
         };
         report.iterations = self.solver.iterations();
         report.is_exact = outcome == Outcome::Solved;
-        let mut shorter = if self.tube.is_some() { report.reach } else { report.reach / 2 };
+        let mut shorter = report.reach / 2;
+        if self.tube.is_some() && !outcome.has_solution() {
+            self.set_bounds(design, tick, Reserve::StatesOnly);
+            shorter = report.reach;
+        }
         while !outcome.has_solution() && report.reach > 0 {
             (report.reach, shorter) = (shorter, shorter / 2);
             self.bounds[report.reach * self.extent.channels..].fill(Interval::ALL);
@@ -231,7 +243,7 @@ impl Planner {
         }
     }
 
-    fn set_bounds(&mut self, design: &Design, tick: &Tick) {
+    fn set_bounds(&mut self, design: &Design, tick: &Tick, reserve: Reserve) {
         let (frame, channels) = (&design.frame, self.extent.channels);
         for (index, (limit, channel)) in
             self.limits.iter_mut().zip(&self.walker.channels).enumerate()
@@ -244,8 +256,11 @@ impl Planner {
                 _ => 0.0,
             };
             let usual = limit.range.narrowed(limit.margin + rounding);
+            let is_reserved =
+                reserve == Reserve::Everywhere || matches!(channel, Channel::State(_));
+            let tube = self.tube.as_ref().filter(|_| is_reserved);
             for (step, bound) in self.bounds[index..].iter_mut().step_by(channels).enumerate() {
-                *bound = match &self.tube {
+                *bound = match tube {
                     Some(tube) => usual.narrowed(tube.margin(step, index)),
                     None if step < limit.first_tick => Interval::ALL,
                     None => usual,

@@ -1,9 +1,12 @@
 //! Models that were fitted to logs.
 
-use klift_core::Supervisor;
+use klift_core::{Supervisor, System};
+use klift_fit::{Structure, least_squares};
 use klift_model::{Form, Model};
 use klift_mpc::{Lifted, Settings};
-use klift_plants::{CartPole, ClosedLoop, Excitation, Noise, Plant, SlowManifold, Unicycle};
+use klift_plants::{
+    CartPole, ClosedLoop, Excitation, Noise, Plant, SlowManifold, Unicycle, VanDerPol,
+};
 
 use crate::fixtures::*;
 use crate::refusals::assert_refused;
@@ -42,6 +45,23 @@ fn every_form_balances_the_cart_pole_under_every_law() {
             assert!(ratio < 1.1, "{form} {lift} {law:?} costs {ratio}");
         }
     }
+}
+
+#[test]
+fn tube_mpc_recovers_from_outside_its_tube_at_a_long_horizon() {
+    let (plant, task) = (VanDerPol::default(), VanDerPol::default().task());
+    let log = plant.excitation().record(&plant, 0).unwrap();
+    let coarse = Structure { lift: "poly:3".parse().unwrap(), ..Structure::new(Form::Relifted) };
+    let model = least_squares(&plant.describe(), &log, &coarse).unwrap().model;
+    let start = [0.27, 3.12];
+    let [mut plain, mut tube] = [Settings::mpc(), Settings::tube_mpc()]
+        .map(|settings| supervise(&model, &task, &settings.horizon(230)));
+    tube.step(&start);
+    assert_eq!(diagnostic(&tube, "exact"), 0.0);
+    let cost = |supervisor: &mut _| {
+        ClosedLoop::new(&plant).start(&start).steps(100).run(supervisor).unwrap().cost()
+    };
+    assert_near(cost(&mut tube) / cost(&mut plain), 1.0, 0.05);
 }
 
 #[test]
