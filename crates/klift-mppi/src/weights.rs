@@ -145,7 +145,8 @@ fn least(lanes: &Lanes) -> f32 {
 }
 
 /// The sum over the lanes, by halves, so that it is vectorised and yet the same on any processor.
-#[inline(always)]
+// Inlined in a loop over rows, it is vectorised across the rows, with slow gathers.
+#[inline(never)]
 pub(crate) fn sum(lanes: &Lanes) -> f32 {
     let (mut parts, mut width) = (*lanes, LANES / 2);
     while width > 0 {

@@ -1,6 +1,7 @@
 //! A tile of samples as one number.
 
 use std::f32::consts::FRAC_PI_4;
+use std::hint::select_unpredictable;
 use std::ops::{Add, AddAssign, Div, Mul, MulAssign, Neg, Sub, SubAssign};
 
 use super::{BilinearMap, math, vectorize};
@@ -118,12 +119,10 @@ impl Real for Lanes {
 
     #[inline(always)]
     fn select_less(self, bound: Self, then: Self, otherwise: Self) -> Self {
+        // An `if` compiles to a choice between addresses, and so to slow gathers.
         Self::from_fn(
             #[inline(always)]
-            |lane| {
-                let (then, otherwise) = (then[lane], otherwise[lane]);
-                if self[lane] < bound[lane] { then } else { otherwise }
-            },
+            |lane| select_unpredictable(self[lane] < bound[lane], then[lane], otherwise[lane]),
         )
     }
 
