@@ -1,6 +1,5 @@
 //! Tables that are already in memory.
 
-use std::borrow::Cow;
 use std::ops::Range;
 
 use klift_core::{Episode, Signals};
@@ -119,13 +118,13 @@ impl<'a> FrameRows<'a> {
     }
 
     /// A number's cell is only ever compared, or tested for being empty, so its bits serve.
-    pub(crate) fn cell(&self, column: usize) -> Cow<'a, [u8]> {
+    pub(crate) fn cell(&self, column: usize) -> &'a [u8] {
         let cell = self.columns[column].and_then(|column| match column {
             Column::Numbers(values) | Column::Seconds(values) => {
                 let value = values.get(self.row).filter(|value| !value.is_nan())?;
-                Some(value.to_ne_bytes().to_vec().into())
+                Some(bytemuck::bytes_of(value))
             }
-            Column::Text(cells) => Some(cells.get(self.row)?.trim().as_bytes().into()),
+            Column::Text(cells) => Some(cells.get(self.row)?.trim().as_bytes()),
             Column::Misshapen(_) => None,
         });
         cell.unwrap_or_default()
@@ -136,7 +135,7 @@ impl<'a> FrameRows<'a> {
         if let Some(Column::Numbers(values) | Column::Seconds(values)) = self.columns[column] {
             return Ok(values.get(self.row).copied().unwrap_or(f64::NAN));
         }
-        let number = self.numbers.read(&self.cell(column), self.row as u64);
+        let number = self.numbers.read(self.cell(column), self.row as u64);
         number.map_err(|problem| self.place_of(column).error(problem))
     }
 

@@ -32,12 +32,12 @@ impl TimeColumn {
     /// The seconds since the previous row, or NaN if either has no time.
     pub(crate) fn step(&mut self, table: &mut Rows, warnings: &mut Warnings) -> Result<f64, Error> {
         if self.stopwatch.is_reading_dates()
-            && let Some(step) = self.stopwatch.step_to_date(&table.cell(self.column))
+            && let Some(step) = self.stopwatch.step_to_date(table.cell(self.column))
         {
             return Ok(step);
         }
         let Ok(stamp) = table.number(self.column) else {
-            let cell = &table.cell(self.column);
+            let cell = table.cell(self.column);
             return self.stopwatch.step_to_date(cell).ok_or_else(|| {
                 table.place_of(self.column).error(format!(
                     "`{}` is not a time; write seconds with the table's decimal mark and no \
@@ -89,7 +89,7 @@ impl EpisodeColumn {
     }
 
     pub(crate) fn changes(&mut self, table: &Rows, warnings: &mut Warnings) -> bool {
-        let label = &*table.cell(self.column);
+        let label = table.cell(self.column);
         let changed = !same_label(label, &self.label);
         if changed {
             label.clone_into(&mut self.label);

@@ -1,6 +1,5 @@
 //! The one view of a table's rows, whether it is text or a frame.
 
-use std::borrow::Cow;
 use std::io::Read;
 use std::ops::Range;
 
@@ -67,11 +66,8 @@ impl<'a> Rows<'a> {
     }
 
     #[inline]
-    pub(crate) fn cell(&self, column: usize) -> Cow<'_, [u8]> {
-        match self {
-            Self::Text(table) => table.cell(column).into(),
-            Self::Frame(frame) => frame.cell(column),
-        }
+    pub(crate) fn cell(&self, column: usize) -> &[u8] {
+        either!(self, rows => rows.cell(column))
     }
 
     #[inline]

@@ -6,12 +6,14 @@ mod factor;
 mod pass;
 mod pool;
 mod qr;
+mod residuals;
+mod shares;
 
 use std::borrow::Cow;
 
-use klift_core::{Episode, Logged, Residual, Signals, System};
+use klift_core::{Episode, Logged, Signals};
 use klift_lift::{Basis, Dictionary, Scaling, sample_windows};
-use klift_model::{Model, Parts};
+use klift_model::Model;
 
 use crate::{Error, Fitted, Report, Structure, Warning};
 pub(crate) use design::Design;
@@ -19,6 +21,7 @@ pub use design::MAX_REGRESSORS;
 pub(crate) use factor::Factor;
 pub(crate) use pool::{Pool, Reduced};
 pub(crate) use qr::StreamingQr;
+pub(crate) use residuals::with_residuals;
 
 /// Fits `structure` to `episodes`, minimising the one-step error.
 ///
@@ -124,32 +127,4 @@ fn usable<'a>(
     }
     let long = episodes.iter().filter(|episode| !is_short(episode)).cloned().collect();
     Ok((Cow::Owned(long), Some(Warning::ShortEpisodes(short))))
-}
-
-/// The model with the ranges of `episodes`, which `logged` holds, and its one-step errors on them.
-pub(crate) fn with_residuals(
-    model: &Model,
-    mut logged: Logged,
-    episodes: &[Episode],
-) -> Result<Model, Error> {
-    let (states, mut predictor) = (&model.signals().states, model.predictor());
-    let mut window = vec![0.0; model.dictionary().basis().window_len()];
-    let mut predicted = vec![0.0; states.len()];
-    let (mut squares, mut largest) = (predicted.clone(), predicted.clone());
-    let mut pairs = 0_usize;
-    for episode in episodes {
-        for row in model.delays() + 1..episode.len() {
-            episode.window(row - 1, &mut window);
-            predictor.predict(&window, episode.drives().row(row - 1), &mut predicted);
-            for (index, &measured) in episode.states().row(row).iter().enumerate() {
-                let error = states[index].difference(measured, predicted[index]);
-                squares[index] += error * error;
-                largest[index] = largest[index].max(error.abs());
-            }
-            pairs += 1;
-        }
-    }
-    let residual = |(sum, max): (f64, f64)| Residual { rms: (sum / pairs as f64).sqrt(), max };
-    logged.residuals = squares.into_iter().zip(largest).map(residual).collect();
-    Ok(Model::new(Parts { logged: Some(logged), ..model.parts().clone() })?)
 }

@@ -8,16 +8,11 @@ use rayon::prelude::*;
 use super::design::Design;
 use super::factor::Factor;
 use super::qr::StreamingQr;
+use super::shares::{Span, shares};
 use crate::Error;
 
-/// The pairs that one thread factorises at a time. It is fixed, and the shares are merged in
-/// order, so any number of threads gives the same bits.
-const SHARE_PAIRS: usize = 1 << 15;
 /// The most entries that the factors of unmerged shares may hold together.
 const UNMERGED_ENTRIES: usize = 1 << 24;
-
-/// Some rows of an episode, each of which begins a pair.
-type Span<'a> = (&'a Episode, Range<usize>);
 
 /// Factorises the columns of `designs` side by side, against the targets of the first, on every
 /// pair that they all can see. `progress` hears the share of the pairs that is done.
@@ -47,24 +42,6 @@ pub(crate) fn factorise(
         merged.finish()
     };
     if triangle.is_finite() { Ok(Factor::new(triangle)) } else { Err(Error::Overflow) }
-}
-
-fn shares(episodes: &[Episode], delays: usize) -> Vec<Vec<Span<'_>>> {
-    let (mut shares, mut share, mut room) = (Vec::new(), Vec::new(), SHARE_PAIRS);
-    for episode in episodes {
-        let mut rows = delays..episode.pairs(0);
-        while !rows.is_empty() {
-            if room == 0 {
-                shares.push(std::mem::take(&mut share));
-                room = SHARE_PAIRS;
-            }
-            let taken = rows.len().min(room);
-            share.push((episode, rows.start..rows.start + taken));
-            (rows.start, room) = (rows.start + taken, room - taken);
-        }
-    }
-    shares.push(share);
-    shares
 }
 
 fn triangle(designs: &[Design], spans: &[Span], regressors: usize) -> Matrix {
