@@ -26,14 +26,15 @@ const LAWS: [(&str, Law); 3] = [("LQR", Law::Lqr), ("MPC", Law::Mpc), ("tube MPC
 
 fn run(context: &Context) -> Result<Outcome> {
     let (cart_pole, van_der_pol) = (CartPole::default(), VanDerPol::default());
-    let cases: [(_, &dyn Plant); 2] = [("cart-pole", &cart_pole), ("Van der Pol", &van_der_pol)];
-    let results = context.each("plants", &cases, |&(_, plant)| try_laws(plant))?;
+    let cases: [(_, &dyn Plant, _); 2] =
+        [("cart-pole", &cart_pole, "m"), ("Van der Pol", &van_der_pol, "")];
+    let results = context.each("plants", &cases, |&(_, plant, _)| try_laws(plant))?;
     let mut table = Table::new(
         "The final error, as a share of the target",
         ["plant and controller", "plain", "offset-free"],
     );
     let mut figure = Figure::new("MPC under an unmodelled load").columns(2);
-    for ((name, _), pairs) in cases.into_iter().zip(&results) {
+    for ((name, _, unit), pairs) in cases.into_iter().zip(&results) {
         for ((law, _), [plain, offset_free]) in LAWS.into_iter().zip(pairs) {
             let error = |run: &Run| {
                 Cell::value(100.0 * (run.final_state()[0] / TARGET - 1.0).abs()).unit("%")
@@ -43,7 +44,7 @@ fn run(context: &Context) -> Result<Outcome> {
                 [error(plain), error(offset_free).tolerance(DRIFT).at_most(ALLOWED)],
             );
         }
-        figure = figure.with(panel(&pairs[1]).title(name));
+        figure = figure.with(panel(&pairs[1], unit).title(name));
     }
     table.note(format!(
         "A default fit to a log without the load, which is {:.0}% of the input's limit. The first state's \
@@ -73,7 +74,7 @@ fn episode(plant: &dyn Plant, model: &Model, task: &Task, settings: &Settings) -
     Ok(closed_loop.disturb(Site::Input, load).run(&mut supervisor)?)
 }
 
-fn panel([plain, offset_free]: &[Run; 2]) -> Panel {
+fn panel([plain, offset_free]: &[Run; 2], unit: &str) -> Panel {
     let signals = &plain.signals;
     let line = |label, run: &Run| {
         let values = run.states.column(0).take(STEPS / 2);
@@ -82,7 +83,7 @@ fn panel([plain, offset_free]: &[Run; 2]) -> Panel {
             values.enumerate().map(|(tick, value)| (tick as f64 * signals.dt, value)),
         )
     };
-    Panel::new(Axis::new("time", "s"), Axis::new(&signals.states[0].name, ""))
+    Panel::new(Axis::new("time", "s"), Axis::new(&signals.states[0].name, unit))
         .with(line("plain", plain))
         .with(line("offset-free", offset_free))
         .with(Series::horizontal("target", TARGET).dashed())

@@ -59,11 +59,6 @@ impl TruncatedSvd {
         Ok(Self { k: decompose(k)?, b: decompose(b)? })
     }
 
-    /// The singular values of `K`, largest first.
-    pub fn singular_values(&self) -> &[f64] {
-        &self.k.values
-    }
-
     /// `K_r` and `B_r`.
     pub fn truncate(&self, rank: usize) -> [Matrix; 2] {
         [&self.k, &self.b].map(|svd| {
