@@ -4,6 +4,7 @@ use klift_core::dense::norm;
 use klift_core::{Archive, Controller, Interval, Status, System, Task, Tick, Transition};
 use klift_model::Model;
 
+use crate::checks::{check_reach, check_task, explain};
 use crate::dither::Shaker;
 use crate::factored::Factored;
 use crate::filter::TubeFilter;
@@ -95,7 +96,8 @@ impl Adaptive {
         let mut shaker = Shaker::new(settings.dither, settings.seed);
         match (prior, settings.learner) {
             (None, _) => shaker.start_burst(),
-            (Some(_), Learner::Pinned) => {
+            (Some(prior), Learner::Pinned) => {
+                check_reach(prior, task)?;
                 regulator.solve(&design).map_err(|error| explain(error, &frame))?;
             }
             // Its features start on the unit circle and out of reach, so there is no exact solution.
@@ -219,29 +221,4 @@ impl Controller for Adaptive {
         archive.count("steps set aside", &mut self.report.set_aside, usize::MAX);
         true
     }
-}
-
-fn check_task(model: &Model, task: &Task) -> Result<(), Error> {
-    task.validate(model.signals())?;
-    let mut states = task.signals.state_names().zip(&task.states);
-    if let Some((name, _)) = states.find(|(_, state)| state.limits != Interval::ALL) {
-        return Err(Error::StateLimit(name.to_owned()));
-    }
-    if task.states.iter().all(|state| state.weight == 0.0) {
-        return Err(klift_core::Error::invalid("the task", "needs a state with a weight").into());
-    }
-    Ok(())
-}
-
-fn explain(error: klift_riccati::Error, frame: &Frame) -> Error {
-    let klift_riccati::Error::NotStabilisable(mode) = error else {
-        return Error::Unstabilisable(error.to_string());
-    };
-    let signals = frame.signals();
-    let name =
-        signals.state_names().chain(signals.drive_names()).nth(frame.slots[mode.state].signal);
-    Error::Unstabilisable(format!(
-        "`{}` does not settle by itself, and no input moves it there",
-        name.unwrap_or_default()
-    ))
 }

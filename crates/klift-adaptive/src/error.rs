@@ -42,7 +42,7 @@ pub enum Error {
     StateLimit(String),
     /// No linear feedback holds the prior model at its target.
     #[error(
-        "the adaptive controller cannot stabilise the model at its target: {0}; try mppi, or another target"
+        "the adaptive controller cannot stabilise the model at its target: {0}; try other weights, another target or mppi"
     )]
     Unstabilisable(String),
 }

@@ -1,7 +1,7 @@
 //! How far ahead sampling can see on an unstable system.
 
 use klift_core::local::{LocalModel, SteadySolver};
-use klift_core::{Error, Matrix, System, Targets, Task};
+use klift_core::{Error, Matrix, System, Task};
 
 use crate::{Settings, Terminal};
 
@@ -24,11 +24,7 @@ pub(crate) fn useful_horizon(
     }
     let (mut solver, mut local) =
         (SteadySolver::new(system, task)?, LocalModel::new(system, task)?);
-    let mut targets = vec![0.0; task.states.len()];
-    Targets::new(task).write(0, &mut targets);
-    let usual = |drive: usize| system.logged().map_or(0.0, |logged| logged.drives[drive].mean);
-    let disturbance: Vec<f64> = (task.inputs.len()..task.signals.drive_len()).map(usual).collect();
-    let steady = solver.solve(&targets, &disturbance);
+    let steady = solver.solve_first(system, task);
     if !local.linearise(steady.window(), steady.drive()) {
         return Ok(settings.horizon);
     }

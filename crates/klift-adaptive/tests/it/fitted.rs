@@ -203,3 +203,14 @@ fn what_cannot_be_honoured_is_refused() {
         Adaptive::with_prior(&blank, &plant, &plant.task(), Settings::default()).err().unwrap();
     assert!(matches!(error, Error::Unstabilisable(_)), "{error}");
 }
+
+#[test]
+fn flaws_of_a_fit_do_not_make_a_unicycle_seem_stabilisable() {
+    let mut task = Unicycle.task();
+    let log = Unicycle.excitation().record(&Unicycle, 0).unwrap();
+    let model = least_squares(&task.signals, &log, &Structure::new(Form::Bilinear)).unwrap().model;
+    let error = Adaptive::new(&model, &task, Settings::default()).err().unwrap().to_string();
+    assert!(error.contains("`y` does not settle"), "{error}");
+    task.states[1].weight = 0.0;
+    assert!(Adaptive::new(&model, &task, Settings::default()).is_ok());
+}

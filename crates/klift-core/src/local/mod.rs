@@ -39,6 +39,7 @@ mod drift;
 mod model;
 mod newton;
 mod priorities;
+mod reach;
 mod scales;
 mod steady;
 

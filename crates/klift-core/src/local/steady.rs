@@ -4,7 +4,7 @@ use super::Scales;
 use super::drift::{Drift, Resolution};
 use super::newton::{Newton, Unknown};
 use super::priorities::Role;
-use crate::{Error, Initial, Interval, System, Task};
+use crate::{Error, Initial, Interval, System, Targets, Task};
 
 /// If the search from the target ends in motion, it starts again this many scales from the centre,
 /// which gets it off any point of symmetry.
@@ -130,6 +130,17 @@ impl SteadySolver {
             self.publish(is_still);
         }
         &self.steady
+    }
+
+    /// The steady state for the first targets of `task`, with each disturbance at its logged mean.
+    /// This allocates.
+    pub fn solve_first(&mut self, system: &dyn System, task: &Task) -> &Steady {
+        let mut targets = vec![0.0; task.states.len()];
+        Targets::new(task).write(0, &mut targets);
+        let usual = |drive: usize| system.logged().map_or(0.0, |logged| logged.drives[drive].mean);
+        let disturbance: Vec<f64> =
+            (task.inputs.len()..task.signals.drive_len()).map(usual).collect();
+        self.solve(&targets, &disturbance)
     }
 
     /// The answer of the latest [`solve`](Self::solve).

@@ -4,7 +4,6 @@ use klift_core::local::{LocalModel, Scales, SteadySolver};
 use klift_core::{Error, InputTask, System, Targets, Task, Tick};
 
 use super::gain::Gain;
-use super::reach::stranded_state;
 use super::{Design, Frame};
 
 /// A nonlinear model is linearised anew once a target or disturbance has moved by this share of its
@@ -62,8 +61,7 @@ impl Designer {
             let why = "is not finite at the target; choose a target within its data";
             return Err(Error::invalid("the model", why));
         }
-        if system.logged().is_some()
-            && let Some(state) = stranded_state(&design, designer.steady.motions())
+        if let Some(state) = designer.local.stranded_state(system, task, designer.steady.motions())
         {
             return Err(not_stabilisable(state, &design.frame));
         }
@@ -201,7 +199,7 @@ fn not_stabilisable(state: usize, frame: &Frame) -> Error {
     let name = &frame.task.signals.states[state].name;
     let why = format!(
         "is not stabilisable at the target: `{name}` does not settle by itself there, and no input \
-         moves it to first order; choose another target, or use MPPI"
+         moves it to first order; give it no weight, choose another target, or use MPPI"
     );
     Error::invalid("the model", why)
 }

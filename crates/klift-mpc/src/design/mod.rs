@@ -15,7 +15,6 @@ mod designer;
 mod frame;
 mod gain;
 mod leak;
-mod reach;
 
 use std::ops::Range;
 

@@ -5,7 +5,7 @@ use klift_fit::{Structure, least_squares};
 use klift_model::{Form, Model};
 use klift_mpc::{Lifted, Settings};
 use klift_plants::{
-    CartPole, ClosedLoop, Excitation, Noise, Plant, SlowManifold, Unicycle, VanDerPol,
+    CartPole, ClosedLoop, Excitation, Noise, Plant, Quadrotor, SlowManifold, Unicycle, VanDerPol,
 };
 
 use crate::fixtures::*;
@@ -75,6 +75,28 @@ fn flaws_of_a_fit_do_not_make_a_unicycle_seem_stabilisable() {
             "not stabilisable",
         );
     }
+}
+
+#[test]
+fn a_quadrotor_flies_once_its_redundant_states_have_no_weight() {
+    let (plant, mut task) = (Quadrotor::default(), Quadrotor::default().task());
+    let log = plant.excitation().record(&plant, 0).unwrap();
+    let lift = "poly:2(r11,r12,r13,r21,r22,r23,r31,r32,r33,wx,wy,wz)".parse().unwrap();
+    let settings = klift_fit::Settings {
+        form: Some(Form::Relifted),
+        lift: Some(lift),
+        delays: Some(0),
+        one_step: true,
+        ..Default::default()
+    };
+    let model = klift_fit::fit(&task.signals, &log, &settings).unwrap().model;
+    assert_refused(&model, &task, &Settings::mpc(), "give it no weight");
+    for name in ["r11", "r21", "r22", "r31", "r32", "r33"] {
+        task.states[task.signals.state_index(name).unwrap()].weight = 0.0;
+    }
+    let mut supervisor = supervise(&model, &task, &Settings::mpc());
+    let run = ClosedLoop::new(&plant).run(&mut supervisor).unwrap();
+    (0..3).for_each(|axis| assert_near(run.final_state()[axis], task.states[axis].target, 0.01));
 }
 
 #[test]

@@ -24,13 +24,9 @@ pub(super) fn doubt_targets(system: &dyn System, task: &Task) -> Result<Vec<Stri
     Ok(warnings)
 }
 
-/// Disturbances are taken at their logged means.
 fn doubt_steadiness(system: &dyn System, task: &Task) -> Result<Option<String>, Error> {
-    let targets: Vec<_> = task.states.iter().map(|state| state.target).collect();
-    let usual = |drive: usize| system.logged().map_or(0.0, |logged| logged.drives[drive].mean);
-    let disturbance: Vec<_> = (task.inputs.len()..task.signals.drive_len()).map(usual).collect();
     let mut solver = SteadySolver::new(system, task)?;
-    let steady = solver.solve(&targets, &disturbance);
+    let steady = solver.solve_first(system, task);
     let states = task.signals.state_names().zip(steady.state()).zip(&task.states);
     let weighted = states.filter(|(_, wish)| wish.weight > 0.0);
     let nearest: Vec<_> =
