@@ -8,6 +8,9 @@ use crate::{Settings, Terminal};
 /// The most that an error may grow over the horizon. The finest samples are a hundredth of the
 /// coarsest, so past this even they fall over, and a plan's tail says nothing about its head.
 const MAX_GROWTH: f64 = 500.0;
+/// A plan of more steps than this has so many ways to fall over that it bears less growth.
+const LONG_PLAN: usize = 40;
+const MAX_GROWTH_OF_LONG_PLANS: f64 = 50.0;
 /// After this many squarings, a matrix power's norm gives the spectral radius to about 0.1%.
 const SQUARINGS: i32 = 14;
 /// However unstable a model claims to be, plans keep this many steps.
@@ -29,7 +32,8 @@ pub(crate) fn useful_horizon(
         return Ok(settings.horizon);
     }
     let rate = growth_rate(local.a()) + settings.discount.ln() / 2.0;
-    let reach = if rate > 0.0 { (MAX_GROWTH.ln() / rate) as usize } else { usize::MAX };
+    let steps = |growth: f64| if rate > 0.0 { (growth.ln() / rate) as usize } else { usize::MAX };
+    let reach = steps(MAX_GROWTH).min(steps(MAX_GROWTH_OF_LONG_PLANS).max(LONG_PLAN));
     Ok(settings.horizon.min(reach.max(SHORTEST_HORIZON)))
 }
 

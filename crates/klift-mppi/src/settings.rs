@@ -70,7 +70,8 @@ pub enum Update {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Terminal {
     /// A weight on the last step that rises while plans stall short of a target that can be held.
-    /// At an unstable target, the horizon also ends where an error would have grown 500 times.
+    /// At an unstable target, the horizon also ends where an error would have grown 500 times,
+    /// or 50 times in a plan of over 40 steps.
     Auto,
     /// The last step's state cost counts this many times.
     Weight(f64),

@@ -30,11 +30,13 @@ fn long() -> Settings {
 }
 
 #[test]
-fn the_horizon_ends_where_an_error_has_grown_five_hundred_times() {
+fn the_horizon_ends_where_an_error_has_grown_too_much() {
     let horizon =
         |growth, settings| Mppi::new(&Growing(growth), &task(), settings).unwrap().horizon();
     // 1.2³⁴ = 492, and 1.2³⁵ = 591.
     assert_eq!([1.2, -1.2].map(|growth| horizon(growth, long())), [34; 2]);
+    // Past 40 steps less growth is borne: 1.12⁴⁰ = 93, and 1.05⁸⁰ = 49.6.
+    assert_eq!([1.12, 1.05].map(|growth| horizon(growth, long())), [40, 80]);
     assert_eq!([0.5, 1.0, 1.01].map(|growth| horizon(growth, long())), [200; 3]);
     assert_eq!(horizon(50.0, long()), 10);
     assert_eq!(horizon(1.2, Settings { discount: 0.6, ..long() }), 200);
