@@ -236,21 +236,20 @@ impl<'a> Samples<'a> {
         Some(self.place(self.logged_row(row, drive, run)).column(name))
     }
 
-    /// One labelled episode per range of rows.
+    /// One labelled episode per range of rows. The ranges must be in order, and must not overlap.
     pub(crate) fn into_episodes(self, pieces: &[Range<usize>]) -> Result<Vec<Episode>, Error> {
         let label = |rows: &Range<usize>| {
             let (first, last) = (self.line(rows.start), self.line(rows.end - 1));
             format!("{}, {}s {first}-{last}", self.source, self.somewhere.line_word())
         };
         let labels: Vec<_> = pieces.iter().map(label).collect();
-        let whole = Episode::new(self.states, self.drives)?;
-        if let [only] = pieces
-            && only.len() == whole.len()
-        {
-            return Ok(vec![whole.with_label(&labels[0])]);
-        }
-        let cut =
-            |(rows, label): (&Range<usize>, String)| whole.slice(rows.clone()).with_label(label);
-        Ok(pieces.iter().zip(labels).map(cut).collect())
+        let (mut states, mut drives) = (self.states, self.drives);
+        let cut = |(rows, label): (&Range<usize>, String)| {
+            let [states, drives] = [&mut states, &mut drives].map(|all| all.cut_off(rows.clone()));
+            Ok(Episode::new(states, drives)?.with_label(label))
+        };
+        // From the end, so that the table shrinks as the episodes grow.
+        let episodes: Result<Vec<_>, Error> = pieces.iter().zip(labels).rev().map(cut).collect();
+        Ok(episodes?.into_iter().rev().collect())
     }
 }

@@ -107,6 +107,21 @@ impl Matrix {
         self.rows += 1;
     }
 
+    /// Returns these `rows`, and keeps only those before them. Memory is given back in large steps.
+    pub fn cut_off(&mut self, rows: Range<usize>) -> Self {
+        self.entries.truncate(rows.end * self.cols);
+        let mut entries = match rows.start {
+            0 => std::mem::take(&mut self.entries),
+            start => self.entries.split_off(start * self.cols),
+        };
+        entries.shrink_to_fit();
+        if self.entries.len() < self.entries.capacity() / 8 * 7 {
+            self.entries.shrink_to_fit();
+        }
+        self.rows = rows.start;
+        Self::from_vec(rows.len(), self.cols, entries)
+    }
+
     /// A copy of a rectangle.
     pub fn block(&self, rows: Range<usize>, cols: Range<usize>) -> Self {
         if cols == (0..self.cols) {
