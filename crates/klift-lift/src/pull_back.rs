@@ -86,14 +86,14 @@ impl Kernel {
             // With w = cos θ + i sin θ the features are the powers wᵏ, whose slopes are k·wᵏ⁻¹.
             &Self::Harmonics { sine } => {
                 let mut lower = (known[sine], known[sine + 1]);
-                for ((pair, by), k) in out.chunks_exact(2).zip(by_out.chunks_exact(2)).zip(2..) {
+                for ((pair, by), k) in pairs(out).zip(pairs(by_out)).zip(2..) {
                     let (by_sin, by_cos) = add_angles((by[0], by[1]), (-lower.0, lower.1));
                     add(&mut by_known[sine..], &[by_sin * f64::from(k), by_cos * f64::from(k)]);
                     lower = (pair[0], pair[1]);
                 }
             }
             &Self::Waves { argument } => {
-                for ((pair, by), k) in out.chunks_exact(2).zip(by_out.chunks_exact(2)).zip(1..) {
+                for ((pair, by), k) in pairs(out).zip(pairs(by_out)).zip(1..) {
                     by_known[argument] += (by[0] * pair[1] - by[1] * pair[0]) * f64::from(k);
                 }
             }
@@ -150,4 +150,10 @@ fn difference<R: Real>(
             }
         }
     }
+}
+
+/// Each sine with its cosine.
+#[inline(always)]
+fn pairs<R>(features: &[R]) -> impl Iterator<Item = &[R; 2]> {
+    features.as_chunks().0.iter()
 }

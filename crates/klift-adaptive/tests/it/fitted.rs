@@ -1,5 +1,7 @@
 //! Starting from a fitted model, with a task of weights and limits alone.
 
+use std::assert_matches;
+
 use klift_adaptive::{Adaptive, Error, Settings};
 use klift_core::{
     Dynamics, Episode, Interval, Matrix, Measurement, Real, Signals, Supervisor, Task,
@@ -195,13 +197,13 @@ fn what_cannot_be_honoured_is_refused() {
     let mut limited = task(&model, "speed", 1.0);
     limited.states[1].limits = Interval::symmetric(2.0);
     let error = Adaptive::new(&model, &limited, Settings::default()).err().unwrap();
-    assert!(matches!(error, Error::StateLimit(name) if name == "speed"));
+    assert_matches!(error, Error::StateLimit(name) if name == "speed");
 
     let plant = Unicycle;
     let blank = crate::blank(&plant, "none", klift_plants::Noise::NONE);
     let error =
         Adaptive::with_prior(&blank, &plant, &plant.task(), Settings::default()).err().unwrap();
-    assert!(matches!(error, Error::Unstabilisable(_)), "{error}");
+    assert_matches!(error, Error::Unstabilisable(_));
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! The exchangeable parts.
 
+use std::assert_matches;
+
 use klift_adaptive::{
     Adaptive, ContractionTarget, Dither, Error, GainUpdate, Learner, OjaSettings, Rank, Safeguard,
     Settings,
@@ -86,10 +88,10 @@ fn only_the_published_learner_accepts_a_rank_below_the_state() {
     let plant = CartPole::default();
     let (model, task) = (blank(&plant, "poly:2", Noise::LOW), plant.task());
     let pinned = Settings { rank: Some(Rank::Fixed(3)), ..Settings::default() };
-    assert!(matches!(
-        Adaptive::new(&model, &task, pinned),
-        Err(Error::RankBelowState { rank: 3, pinned: 4 })
-    ));
+    assert_matches!(
+        Adaptive::new(&model, &task, pinned).err(),
+        Some(Error::RankBelowState { rank: 3, pinned: 4 })
+    );
     let run =
         episode(&plant, 0, &mut supervise(&model, &task, Settings::published(Rank::Fixed(3))));
     assert!(run.diagnostic("rank").unwrap().iter().all(|&rank| rank == 3.0));

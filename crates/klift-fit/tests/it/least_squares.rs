@@ -1,5 +1,7 @@
 //! Plain least squares, on cases whose answers are known.
 
+use std::assert_matches;
+
 use klift_core::{Episode, Matrix, Real, Signals, System};
 use klift_fit::{Error, Fitted, Structure, Warning, least_squares};
 use klift_model::{Form, InputLift, Model, Simulator};
@@ -88,10 +90,7 @@ fn pairs_are_counted_exactly_and_none_is_an_error_with_the_minimum() {
     }
     let message = fit_scalar(&[noise(4, 0)], 3).unwrap_err().to_string();
     assert!(message.contains("at least 5 rows"), "{message}");
-    assert!(matches!(
-        fit_scalar(&[noise(3, 0)], 0),
-        Err(Error::TooFewPairs { pairs: 2, needed: 3 })
-    ));
+    assert_matches!(fit_scalar(&[noise(3, 0)], 0), Err(Error::TooFewPairs { pairs: 2, needed: 3 }));
 }
 
 #[test]
@@ -102,8 +101,8 @@ fn constant_data_predicts_itself_and_zero_data_is_an_error() {
     };
     let fitted = least_squares(&signals, &flat(1.0), &linear(1)).unwrap();
     assert_eq!(fitted.model.predict(&flat(1.0)[0], 2).unwrap(), *flat(1.0)[0].states());
-    assert!(matches!(&fitted.report.warnings[..], [Warning::Constant(names)] if names.len() == 6));
-    assert!(matches!(least_squares(&signals, &flat(0.0), &linear(1)), Err(Error::NoSignal)));
+    assert_matches!(&fitted.report.warnings[..], [Warning::Constant(names)] if names.len() == 6);
+    assert_matches!(least_squares(&signals, &flat(0.0), &linear(1)), Err(Error::NoSignal));
 }
 
 #[test]
@@ -128,7 +127,7 @@ fn pure_feedback_is_refused_and_dither_cures_it() {
             [1.1 * x + *u]
         })]
     };
-    assert!(matches!(fit_scalar(&feedback(0.0), 0), Err(Error::Unidentifiable { .. })));
+    assert_matches!(fit_scalar(&feedback(0.0), 0), Err(Error::Unidentifiable { .. }));
     assert_scalar(&fit_scalar(&feedback(0.05), 0).unwrap().model, 1.1, 1.0);
 }
 
@@ -139,7 +138,7 @@ fn feedback_through_a_delay_is_refused_but_held_steps_are_not() {
         inputs.push(-0.6 * states[k] + 0.3 * states[k - 1]);
         states.push(states[k] + inputs[k] + ((k * k) as f64).sin());
     }
-    assert!(matches!(fit_scalar(&[run(&states, &inputs)], 1), Err(Error::Unidentifiable { .. })));
+    assert_matches!(fit_scalar(&[run(&states, &inputs)], 1), Err(Error::Unidentifiable { .. }));
     let step = |level: f64| {
         simulate([0.0], 10, 0, |[x], [u]| {
             *u = level;

@@ -1,5 +1,7 @@
 //! Refinement on multi-step error.
 
+use std::assert_matches;
+
 use klift_core::{Episode, Matrix, Signals, System};
 use klift_fit::{Error, Refinement, Structure, least_squares, refine, validate};
 use klift_model::{Form, Model, Saturation};
@@ -91,7 +93,7 @@ fn a_model_that_cannot_be_bettered_on_the_held_out_log_comes_back_unchanged() {
     }
     let short = [log(0.5)[0].slice(0..1)];
     let refused = refine(&model, &log(0.5), &short, &Refinement::new(20));
-    assert!(matches!(refused, Err(Error::NoPairs { .. })));
+    assert_matches!(refused, Err(Error::NoPairs { .. }));
 }
 
 #[test]

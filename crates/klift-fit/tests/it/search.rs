@@ -1,5 +1,6 @@
 //! What the default fit chooses, on machines whose equations are known.
 
+use std::assert_matches;
 use std::cell::RefCell;
 use std::ops::ControlFlow;
 
@@ -112,7 +113,7 @@ fn pure_feedback_is_refused_and_with_dither_the_unstable_plant_is_found() {
         fit(&scalar(), &log, &Settings::default())
     };
     for gusts in [0.0, 0.1] {
-        assert!(matches!(under_feedback(0.0, gusts), Err(Error::Unidentifiable { .. })));
+        assert_matches!(under_feedback(0.0, gusts), Err(Error::Unidentifiable { .. }));
     }
     for (gusts, tolerance) in [(0.0, 1e-8), (0.01, 0.002), (0.3, 0.03), (1.0, 0.06)] {
         let model = under_feedback(1.0, gusts).unwrap().model;
@@ -219,5 +220,5 @@ fn a_long_log_reports_its_progress_and_can_be_interrupted() {
     );
     let stopped =
         fit_with_progress(&scalar(), &log, &Settings::default(), &|_| ControlFlow::Break(()));
-    assert!(matches!(stopped, Err(Error::Interrupted)));
+    assert_matches!(stopped, Err(Error::Interrupted));
 }

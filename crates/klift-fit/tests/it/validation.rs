@@ -1,5 +1,7 @@
 //! Validation, on models whose errors are known.
 
+use std::assert_matches;
+
 use klift_core::{Episode, Matrix, Signals};
 use klift_fit::{Error, Structure, Warning, least_squares, spectrum, validate};
 use klift_model::Form;
@@ -40,7 +42,7 @@ fn a_wild_prediction_is_reported_as_diverged_with_no_nan() {
     assert_eq!(validation.score(), f64::INFINITY);
     assert_eq!(validation.model.by_step.as_slice(), [f64::INFINITY; 3]);
     assert_eq!(validation.model.overall, [f64::INFINITY]);
-    assert!(matches!(validation.warnings[..], [Warning::Diverged(_)]));
+    assert_matches!(validation.warnings[..], [Warning::Diverged(_)]);
     assert!(!format!("{validation:?}").contains("NaN"));
 }
 
@@ -93,6 +95,6 @@ fn the_data_residual_tells_a_true_eigenvalue_from_a_spurious_one() {
 fn a_horizon_of_zero_and_a_log_without_a_pair_are_refused() {
     let model = scalar_model(0.5, 1.0);
     assert!(validate(&model, &[five_rows()], Some(0)).unwrap_err().to_string().contains("horizon"));
-    assert!(matches!(validate(&model, &[run(&[1.0], &[])], None), Err(Error::NoPairs { .. })));
+    assert_matches!(validate(&model, &[run(&[1.0], &[])], None), Err(Error::NoPairs { .. }));
     assert_eq!(validate(&model, &[five_rows()], Some(usize::MAX)).unwrap().horizon(), 4);
 }

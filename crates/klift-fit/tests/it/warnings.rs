@@ -1,5 +1,7 @@
 //! Each warning fires on the log that it is for, and none on a good one.
 
+use std::assert_matches;
+
 use klift_core::{Episode, Matrix, Signals};
 use klift_fit::{Error, Settings, Warning, fit};
 use klift_model::Form;
@@ -45,7 +47,7 @@ fn white_noise_is_called_noise_and_zeros_are_an_error() {
         of(Matrix::from_fn(50, 3, |_, _| normal())).unwrap().report.warnings,
         [Warning::Noise]
     );
-    assert!(matches!(of(Matrix::zeros(50, 3)), Err(Error::NoSignal)));
+    assert_matches!(of(Matrix::zeros(50, 3)), Err(Error::NoSignal));
 }
 
 #[test]
@@ -169,7 +171,7 @@ fn degrees_that_change_slowly_are_refused_and_unwrapped_radians_are_not() {
             .map(|fitted| fitted.report.warnings.contains(&Warning::MaybeDegrees("yaw".into())))
     };
     let degrees = 1.0_f64.to_degrees();
-    assert!(matches!(drive(degrees, 1.0), Err(Error::Degrees(name)) if name == "yaw"));
+    assert_matches!(drive(degrees, 1.0), Err(Error::Degrees(name)) if name == "yaw");
     assert!(!drive(1.0, 1.0).unwrap());
     assert!(drive(1.0, 0.0).unwrap(), "an angle that affects nothing shows no unit");
 }

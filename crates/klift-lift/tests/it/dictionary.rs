@@ -1,5 +1,7 @@
 //! Features against their formulas.
 
+use std::assert_matches;
+
 use klift_core::{Lanes, Matrix, Real, Signals};
 use klift_lift::*;
 
@@ -168,7 +170,7 @@ fn a_huge_dictionary_is_refused_with_its_size() {
     let message = Dictionary::new(basis, &spec, &Matrix::default(), 0).unwrap_err().to_string();
     assert!(message.contains("50015000") && message.contains("transposed"), "{message}");
     for spec in ["poly:999999999999", "trig:999999999999", "rbf:999999999999", "rff:999999999999"] {
-        assert!(matches!(build(&spec.parse().unwrap(), 0), Err(Error::TooLarge { .. })), "{spec}");
+        assert_matches!(build(&spec.parse().unwrap(), 0), Err(Error::TooLarge { .. }));
     }
 }
 

@@ -1,5 +1,7 @@
 //! The model file.
 
+use std::assert_matches;
+
 use klift_model::{Error, Form, Model};
 use serde_json::{Value, json};
 
@@ -29,14 +31,14 @@ fn a_model_reloads_bit_for_bit() {
 #[test]
 fn a_newer_file_asks_for_an_upgrade_whatever_else_it_holds() {
     let file = br#"{"format": "klift-model", "version": 2, "novelty": []}"#;
-    assert!(matches!(Model::read(&file[..]), Err(Error::Newer(2))));
+    assert_matches!(Model::read(&file[..]), Err(Error::Newer(2)));
 }
 
 #[test]
 fn a_cut_file_is_damaged() {
     let file = written(&rich_model(Form::Relifted));
     for len in (0..file.len() - 2).step_by(97) {
-        assert!(matches!(Model::read(&file[..len]), Err(Error::Damaged(_))), "{len}");
+        assert_matches!(Model::read(&file[..len]), Err(Error::Damaged(_)));
     }
 }
 
@@ -55,7 +57,7 @@ fn an_inconsistent_file_is_damaged() {
         ("/weights/2", json!([1.0])),
         ("/weights/0/0", json!(null)),
     ] {
-        assert!(matches!(read_edited(pointer, value), Err(Error::Damaged(_))), "{pointer}");
+        assert_matches!(read_edited(pointer, value), Err(Error::Damaged(_)));
     }
     assert!(read_edited("/delays", json!(u64::MAX)).is_err());
 }
@@ -64,5 +66,5 @@ fn an_inconsistent_file_is_damaged() {
 fn a_network_with_an_empty_layer_is_damaged() {
     let last = rich_model(Form::Bilinear).dictionary().terms().len() - 1;
     let network = json!({"network": {"arguments": [0], "layers": [[[0.0, 1.0]], []]}});
-    assert!(matches!(read_edited(&format!("/terms/{last}"), network), Err(Error::Damaged(_))));
+    assert_matches!(read_edited(&format!("/terms/{last}"), network), Err(Error::Damaged(_)));
 }

@@ -1,5 +1,7 @@
 //! Problems that have no solution, and what is said of them.
 
+use std::assert_matches;
+
 use klift_riccati::{
     Error, Matrix, Problem, lqr, lqr_with_decay, solve, undetectable_mode, unstabilisable_mode,
 };
@@ -22,7 +24,7 @@ fn an_unreachable_mode_is_named() {
         let mut a = Matrix::identity(3);
         a[(1, 2)] = 1e-14;
         let error = lqr(&Problem::new(a, b, Matrix::identity(3), Matrix::identity(2))).unwrap_err();
-        assert!(matches!(error, Error::NotStabilisable(mode) if mode.state == sideways), "{error}");
+        assert_matches!(error, Error::NotStabilisable(mode) if mode.state == sideways);
     }
 }
 
@@ -51,7 +53,7 @@ fn a_hidden_oscillation_is_found_in_any_coordinates() {
 fn the_equation_alone_has_no_stabilising_solution_for_an_unweighted_integrator() {
     let (a, q) = (Matrix::diagonal(&[0.5, 1.0]), Matrix::diagonal(&[1.0, 0.0]));
     let error = solve(&Problem::new(a, column(&[1.0, 1.0]), q, one(1.0))).unwrap_err();
-    assert!(matches!(error, Error::NotDetectable(mode) if mode.state == 1), "{error}");
+    assert_matches!(error, Error::NotDetectable(mode) if mode.state == 1);
 }
 
 #[test]

@@ -1,13 +1,13 @@
 //! Problems that have a solution.
 
+use std::f64::consts::GOLDEN_RATIO;
+
 use klift_core::dense::Lu;
 use klift_riccati::{
     Contraction, Matrix, Problem, Solution, lqr, lqr_with_decay, solve, spectral_radius,
 };
 
 use crate::{Random, assert_close, column, one, scalar};
-
-const GOLDEN: f64 = 1.618_033_988_749_895;
 
 /// Checks the equation as textbooks write it, and that this is its one stabilising solution.
 #[track_caller]
@@ -28,8 +28,12 @@ fn small_problems_match_their_closed_forms() {
         Problem::new(Matrix::from_rows(&a), column(&b), Matrix::identity(2), one(1.0))
     };
     let cases: [(Problem, &[f64], &[f64]); 7] = [
-        (scalar(1.0, 1.0, 1.0, 1.0), &[GOLDEN], &[GOLDEN - 1.0]),
-        (two_states([[1.0, 0.0], [0.0, 0.0]], [1.0, 0.0]), &[GOLDEN, 1.0], &[GOLDEN - 1.0, 0.0]),
+        (scalar(1.0, 1.0, 1.0, 1.0), &[GOLDEN_RATIO], &[GOLDEN_RATIO - 1.0]),
+        (
+            two_states([[1.0, 0.0], [0.0, 0.0]], [1.0, 0.0]),
+            &[GOLDEN_RATIO, 1.0],
+            &[GOLDEN_RATIO - 1.0, 0.0],
+        ),
         (two_states([[0.0, 1.0], [0.0, 0.0]], [0.0, 1.0]), &[1.0, 2.0], &[0.0, 0.0]),
         // P = 0 solves the equation too, but does not stabilise.
         (scalar(2.0, 1.0, 0.0, 1.0), &[3.0], &[1.5]),
@@ -128,7 +132,7 @@ fn a_controller_leaves_alone_what_drifts_unweighted() {
     let a = Matrix::from_rows(&[[1.0, 0.0, 0.0], [0.1, 1.0, 0.0], [0.0, 0.0, 1.0]]);
     let (b, q) = (column(&[1.0, 0.05, 0.0]), Matrix::diagonal(&[1.0, 0.0, 0.0]));
     // A singular R needs a shift, which on the unit circle leaves half the digits.
-    for (r, gain, tolerance) in [(1.0, GOLDEN - 1.0, 1e-14), (0.0, 1.0, 1e-6)] {
+    for (r, gain, tolerance) in [(1.0, GOLDEN_RATIO - 1.0, 1e-14), (0.0, 1.0, 1e-6)] {
         let solution = lqr(&Problem::new(a.clone(), b.clone(), q.clone(), one(r))).unwrap();
         assert_close(&solution.k, &Matrix::from_rows(&[[gain, 0.0, 0.0]]), tolerance);
         assert!(!solution.stabilising);

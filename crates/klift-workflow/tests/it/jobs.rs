@@ -1,5 +1,6 @@
 //! What jobs offer beyond the command line.
 
+use std::assert_matches;
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -19,6 +20,6 @@ fn the_progress_hook_sees_the_bytes_and_can_stop_the_job() {
     };
     let layout = Layout { dt: Some(1.0), ..Layout::new(["x"], ["u"]) };
     let result = fit_logs(&[&file], &layout, &Settings::default(), &stop_halfway);
-    assert!(matches!(result, Err(Error::Interrupted)));
+    assert_matches!(result, Err(Error::Interrupted));
     assert!((text.len() / 2..text.len()).contains(&(seen.into_inner() as usize)));
 }
