@@ -12,7 +12,8 @@ const FLUSH_PERIOD: usize = 20;
 /// `value`, or 0 if it is under 1e-18 in size.
 #[inline(always)]
 pub fn flush<R: Real>(value: R) -> R {
-    value.abs().select_less(R::constant(NEGLIGIBLE), R::constant(0.0), value)
+    // Selecting the value itself compiles to masked stores, which AMD's AVX2 is slow at.
+    value * value.abs().select_less(R::constant(NEGLIGIBLE), R::constant(0.0), R::constant(1.0))
 }
 
 /// [`flush`]es `values` after every twentieth `step` of a rollout.

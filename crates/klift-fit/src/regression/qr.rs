@@ -15,8 +15,8 @@ const BLOCK_ROWS: usize = 128;
 const WIDTH: usize = 8;
 /// Separate partial sums, which hide the latency of an addition.
 const PARTIAL_SUMS: usize = 4;
-/// With this many vector registers, the sums of two strips fit in them.
-const REGISTERS_FOR_PAIRS: usize = 32;
+/// With this many vector registers, two vectors of sums for each of a strip's reflections fit in them.
+const MANY_REGISTERS: usize = 32;
 
 /// One row of a strip.
 #[derive(Clone, Copy, Default)]
@@ -27,6 +27,8 @@ struct Line([f64; WIDTH]);
 type Strip = [Line; BLOCK_ROWS + 1];
 /// Eight rows of eight columns of the triangle.
 type Tile = [Line; WIDTH];
+/// One vector's width of columns: a strip, and which part of its lines.
+type Place = (usize, usize);
 
 /// Reduces the rows `[x, y]` of a regression to `[R, QᵀY]`.
 pub(crate) struct StreamingQr {
@@ -106,12 +108,11 @@ impl WithSimd for Fold<'_> {
             let (own, tiles) = tiles.split_at_mut(index + 1);
             let left = *regressors - index * WIDTH;
             let panel = Panel::reduce(simd, &mut own[index], &mut done[index][..*filled], left);
-            let paired =
-                if S::REGISTER_COUNT >= REGISTERS_FOR_PAIRS { tiles.len() & !1 } else { 0 };
-            let ((tiles, last_tiles), (strips, last_strips)) =
-                (tiles.split_at_mut(paired), strips.split_at_mut(paired));
-            panel.apply::<S, 2>(simd, tiles, strips);
-            panel.apply::<S, 1>(simd, last_tiles, last_strips);
+            if S::REGISTER_COUNT >= MANY_REGISTERS {
+                panel.apply::<S, WIDTH>(simd, tiles, strips);
+            } else {
+                panel.apply::<S, { WIDTH / 2 }>(simd, tiles, strips);
+            }
         }
     }
 }
@@ -162,34 +163,54 @@ impl<'a> Panel<'a> {
         Self { vectors: lines, heads, betas, overlaps, is_last: regressors <= WIDTH }
     }
 
-    /// Reflects later `strips` and the `tiles` above them, `N` at a time.
+    /// Reflects later `strips` and the `tiles` above them. A pass over the rows takes `R`
+    /// reflections and, where there are that many, two vectors of columns.
     #[inline(always)]
-    fn apply<S: Simd, const N: usize>(&self, simd: S, tiles: &mut [Tile], strips: &mut [Strip]) {
-        let groups = tiles.as_chunks_mut::<N>().0.iter_mut().zip(strips.as_chunks_mut::<N>().0);
-        for (tiles, strips) in groups {
-            for part in 0..WIDTH / S::F64_LANES {
-                let mut amounts = self.products(simd, strips, part);
-                self.settle(simd, &mut amounts, tiles, part);
-                if !self.is_last {
-                    self.add(simd, &amounts, strips, part);
-                }
+    fn apply<S: Simd, const R: usize>(&self, simd: S, tiles: &mut [Tile], strips: &mut [Strip]) {
+        let parts = WIDTH / S::F64_LANES;
+        let (count, place) = (strips.len() * parts, |index: usize| (index / parts, index % parts));
+        for pair in 0..count / 2 {
+            self.reflect::<S, R, 2>(simd, tiles, strips, [place(2 * pair), place(2 * pair + 1)]);
+        }
+        if count % 2 == 1 {
+            self.reflect::<S, R, 1>(simd, tiles, strips, [place(count - 1)]);
+        }
+    }
+
+    #[inline(always)]
+    fn reflect<S: Simd, const R: usize, const N: usize>(
+        &self,
+        simd: S,
+        tiles: &mut [Tile],
+        strips: &mut [Strip],
+        places: [Place; N],
+    ) {
+        let mut amounts = [[simd.splat_f64s(0.0); N]; WIDTH];
+        for (pass, amounts) in amounts.as_chunks_mut::<R>().0.iter_mut().enumerate() {
+            *amounts = self.products(simd, pass, strips, places);
+        }
+        self.settle(simd, &mut amounts, tiles, places);
+        if !self.is_last {
+            for (pass, &amounts) in amounts.as_chunks::<R>().0.iter().enumerate() {
+                self.add(simd, pass, amounts, strips, places);
             }
         }
     }
 
-    /// `vⱼ·c` for each column `c` in one vector's `part` of each strip.
+    /// `vⱼ·c` for each reflection of a `pass` and each column `c` at these `places`.
     #[inline(always)]
-    fn products<S: Simd, const N: usize>(
+    fn products<S: Simd, const R: usize, const N: usize>(
         &self,
         simd: S,
-        strips: &[Strip; N],
-        part: usize,
-    ) -> [[S::f64s; N]; WIDTH] {
-        let mut sums = [[simd.splat_f64s(0.0); N]; WIDTH];
+        pass: usize,
+        strips: &[Strip],
+        places: [Place; N],
+    ) -> [[S::f64s; N]; R] {
+        let mut sums = [[simd.splat_f64s(0.0); N]; R];
         for (row, line) in (0..BLOCK_ROWS).zip(self.vectors) {
-            for (sums, &v) in sums.iter_mut().zip(&line.0) {
-                for (sum, strip) in sums.iter_mut().zip(strips) {
-                    let values = strip[row].vectors::<S>()[part];
+            for (sums, &v) in sums.iter_mut().zip(&line.0.as_chunks::<R>().0[pass]) {
+                for (sum, (strip, part)) in sums.iter_mut().zip(places) {
+                    let values = strips[strip][row].vectors::<S>()[part];
                     *sum = simd.mul_add_e_f64s(simd.splat_f64s(v), values, *sum);
                 }
             }
@@ -204,13 +225,13 @@ impl<'a> Panel<'a> {
         &self,
         simd: S,
         amounts: &mut [[S::f64s; N]; WIDTH],
-        tiles: &mut [Tile; N],
-        part: usize,
+        tiles: &mut [Tile],
+        places: [Place; N],
     ) {
         for j in 0..WIDTH {
             let head = simd.splat_f64s(self.heads[j]);
-            for (at, tile) in tiles.iter_mut().enumerate() {
-                let entry = &mut tile[j].vectors_mut::<S>()[part];
+            for (at, (tile, part)) in places.into_iter().enumerate() {
+                let entry = &mut tiles[tile][j].vectors_mut::<S>()[part];
                 let mut product = simd.mul_add_e_f64s(head, *entry, amounts[j][at]);
                 for (earlier, &overlap) in amounts[..j].iter().zip(&self.overlaps[j].0) {
                     product = simd.mul_add_e_f64s(simd.splat_f64s(overlap), earlier[at], product);
@@ -221,28 +242,28 @@ impl<'a> Panel<'a> {
         }
     }
 
-    /// Adds these `amounts` of each `v` to the columns.
+    /// Adds these `amounts` of each `v` of a `pass` to the columns.
     #[inline(always)]
-    fn add<S: Simd, const N: usize>(
+    fn add<S: Simd, const R: usize, const N: usize>(
         &self,
         simd: S,
-        amounts: &[[S::f64s; N]; WIDTH],
-        strips: &mut [Strip; N],
-        part: usize,
+        pass: usize,
+        amounts: [[S::f64s; N]; R],
+        strips: &mut [Strip],
+        places: [Place; N],
     ) {
-        let amounts = *amounts;
         for (row, line) in (0..BLOCK_ROWS).zip(self.vectors) {
             let mut values = [simd.splat_f64s(0.0); N];
-            for (value, strip) in values.iter_mut().zip(&*strips) {
-                *value = strip[row].vectors::<S>()[part];
+            for (value, (strip, part)) in values.iter_mut().zip(places) {
+                *value = strips[strip][row].vectors::<S>()[part];
             }
-            for (amounts, &v) in amounts.iter().zip(&line.0) {
+            for (amounts, &v) in amounts.iter().zip(&line.0.as_chunks::<R>().0[pass]) {
                 for (value, &amount) in values.iter_mut().zip(amounts) {
                     *value = simd.mul_add_e_f64s(simd.splat_f64s(v), amount, *value);
                 }
             }
-            for (&value, strip) in values.iter().zip(&mut *strips) {
-                strip[row].vectors_mut::<S>()[part] = value;
+            for (value, (strip, part)) in values.into_iter().zip(places) {
+                strips[strip][row].vectors_mut::<S>()[part] = value;
             }
         }
     }
