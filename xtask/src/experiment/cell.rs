@@ -200,9 +200,8 @@ impl Cell {
         Self { target: Some(Target { text: self.with_unit(text), met }), ..self }
     }
 
-    /// Whether it has moved too far from the `recorded` one, or lost a target that that one met.
+    /// Whether it has moved too far from the `recorded` one, timings aside.
     pub(crate) fn has_drifted_from(&self, recorded: &Self) -> bool {
-        let is_met = |cell: &Self| cell.target.as_ref().is_none_or(|target| target.met);
         let moved = match (self.value, recorded.value) {
             (Some(now), Some(then)) => {
                 let same_order = (ERRATIC_FACTOR.recip()..=ERRATIC_FACTOR).contains(&(now / then));
@@ -211,6 +210,12 @@ impl Cell {
             }
             _ => !recorded.erratic && self.text != recorded.text,
         };
-        !self.timing && (moved || is_met(recorded) && !is_met(self))
+        !self.timing && moved
+    }
+
+    /// Whether a target that was met is now missed, timings aside.
+    pub(crate) fn has_lost_target_of(&self, recorded: &Self) -> bool {
+        let is_met = |cell: &Self| cell.target.as_ref().is_none_or(|target| target.met);
+        !self.timing && is_met(recorded) && !is_met(self)
     }
 }

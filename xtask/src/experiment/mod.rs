@@ -39,6 +39,7 @@ pub struct Experiment {
     pub(crate) name: &'static str,
     pub(crate) title: &'static str,
     pub(crate) run: fn(&Context) -> Result<Outcome>,
+    pub(crate) trains: bool,
 }
 
 impl Experiment {
@@ -48,7 +49,13 @@ impl Experiment {
         title: &'static str,
         run: fn(&Context) -> Result<Outcome>,
     ) -> Self {
-        Self { name, title, run }
+        Self { name, title, run, trains: false }
+    }
+
+    /// Says that it trains networks. Another processor's rounding leads to other ones, so there
+    /// `--check` holds it only to its targets.
+    pub const fn training_networks(self) -> Self {
+        Self { trains: true, ..self }
     }
 }
 

@@ -11,7 +11,8 @@ use crate::experiment::statistics::mean;
 use crate::experiment::{Cell, Context, Experiment, Judge, Outcome, Table};
 
 pub(super) const EXPERIMENT: Experiment =
-    Experiment::new("mppi-capacity", "Deep dictionaries: width against bilinear terms", run);
+    Experiment::new("mppi-capacity", "Deep dictionaries: width against bilinear terms", run)
+        .training_networks();
 
 const SEEDS: usize = 10;
 /// Seeds for what is only shown beside a target.

@@ -12,7 +12,8 @@ use crate::experiment::statistics::{median, quantile};
 use crate::experiment::{Cell, Context, Experiment, Judge, Outcome, Table};
 
 pub(super) const EXPERIMENT: Experiment =
-    Experiment::new("mppi-tube", "The error tube against true prediction errors", run);
+    Experiment::new("mppi-tube", "The error tube against true prediction errors", run)
+        .training_networks();
 
 const HELD_OUT_STEPS: usize = 82_000;
 const CALIBRATION_RUNS: usize = 1000;

@@ -54,7 +54,11 @@ impl Archive<'_> {
             return Ok(vec![format!("{name} has other tables, rows or columns than its record")]);
         }
         let pairs = record.cells().zip(recorded.cells());
-        let drifted = pairs.filter(|((_, now), (_, then))| now.has_drifted_from(then));
+        let trains = self.experiments.iter().any(|known| known.name == name && known.trains);
+        let repeats = !trains || record.machine == recorded.machine;
+        let drifted = pairs.filter(|((_, now), (_, then))| {
+            now.has_lost_target_of(then) || repeats && now.has_drifted_from(then)
+        });
         Ok(drifted
             .map(|((place, now), (_, then))| {
                 format!("{name}, {place} was {}, and is now {}", then.text, now.text)

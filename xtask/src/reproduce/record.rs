@@ -38,7 +38,7 @@ struct Picture {
 impl Record {
     /// Runs the experiment. An error or a panic becomes the record's failure.
     pub(super) fn measure(experiment: &Experiment, quick: bool) -> Self {
-        let Experiment { name, title, run } = *experiment;
+        let Experiment { name, title, run, .. } = *experiment;
         let began = Instant::now();
         let result = catch_unwind(|| run(&Context::new(name, quick))).unwrap_or_else(|panic| {
             let message = panic.downcast_ref::<String>().map(String::as_str);

@@ -101,6 +101,20 @@ fn check_allows_for_another_processors_rounding_and_no_more() {
 }
 
 #[test]
+fn trained_figures_from_another_processor_are_held_only_to_their_targets() {
+    let folder = tempfile::tempdir().unwrap();
+    let drifts = |arguments, run| {
+        let experiment = Experiment::new("deep", "", run).training_networks();
+        command(folder.path(), arguments, &[experiment]).1.is_some_and(|it| it.contains("is now"))
+    };
+    assert!(!drifts("--update", measure::<100, 1>) && drifts("--check", measure::<50, 1>));
+    let path = folder.path().join("results/deep.json");
+    let record = std::fs::read_to_string(&path).unwrap();
+    std::fs::write(&path, record.replace("\"machine\": \"", "\"machine\": \"another ")).unwrap();
+    assert!(!drifts("--check", measure::<50, 1>) && drifts("--check", measure::<104, 1>));
+}
+
+#[test]
 fn a_missed_target_is_named_in_every_output() {
     let folder = tempfile::tempdir().unwrap();
     let missed = Experiment::new("poor", "", measure::<104, 1>);

@@ -17,7 +17,8 @@ use crate::experiment::{Context, Experiment, Outcome};
 use study::Predictions;
 
 pub(super) const EXPERIMENT: Experiment =
-    Experiment::new("mppi-systems", "Oracle, linear and bilinear rollouts, system by system", run);
+    Experiment::new("mppi-systems", "Oracle, linear and bilinear rollouts, system by system", run)
+        .training_networks();
 
 /// Each system's plant, and the size of its lifted vector.
 pub(super) const LIFTED_SIZES: [(&str, usize); 6] = [
