@@ -1,6 +1,6 @@
 //! The native part of the Python package `klift`.
 //!
-//! It converts arguments, checks their shapes, and calls [`klift_workflow`] or a solver. Doc
+//! It converts arguments, checks their shapes, and calls `klift-workflow` or a solver. Doc
 //! comments on classes and functions become Python's docstrings, and `python/klift/_native.pyi`
 //! gives their types.
 
